@@ -12,7 +12,6 @@ import { parseAddress } from "./address.ts";
 import { type Installation, install } from "./install/install.ts";
 import { openSsh, parseDestination, type SshLogin, type SshOptions } from "./install/ssh.ts";
 import { survey } from "./install/survey.ts";
-import { SOCKET_FIX, SOCKET_RISK } from "./socket-advice.ts";
 
 export interface AddOptions extends HomeOption, JsonOption, SshOptions, Pick<Installation, "as"> {
   id?: string;
@@ -91,6 +90,11 @@ async function addOver(login: SshLogin, client: Client, home: string, options: A
         `To change that, \`roost host rm ${id} --force\` first: its agents wait, and their files stay.`,
     );
   }
+  if (!url && !machine.canRelay) {
+    throw new Error(
+      `${login.name} has no bash 4.3 or newer, which relays the edge's connection. Install it there, or use --dial-out.`,
+    );
+  }
   if (login.proxied && !url) {
     note(
       `warning: ssh reaches ${login.name} through a proxy, and the edge dials it directly. If it cannot, use --dial-out.`,
@@ -113,10 +117,6 @@ async function addOver(login: SshLogin, client: Client, home: string, options: A
   Object.assign(entry, url ? { dialOut: true } : { ssh: login.address, hostKey: login.hostKey });
   const view = known?.transport === transport ? await client.call(api.checkHost, { home, host: id }) : undefined;
   const linked = view?.link === "up";
-  if (!url && view?.sshdAllowsSockets !== false) {
-    const risk = view?.sshdAllowsSockets ? SOCKET_RISK : `unless sshd forbids it, ${SOCKET_RISK}`;
-    note(`warning: on ${login.name}, ${risk}. ${SOCKET_FIX} \`roost doctor\` checks it.`);
-  }
   if (view && !linked) process.exitCode = 1;
   print(
     options,

@@ -36,12 +36,6 @@ export const hostViewSchema = z.object({
 });
 export type HostView = z.infer<typeof hostViewSchema>;
 
-export const checkedHostSchema = hostViewSchema.extend({
-  /** Its sshd lets the edge's key listen on a unix socket. Absent where that is not known, or there is no SSH. */
-  sshdAllowsSockets: z.boolean().optional(),
-});
-export type CheckedHost = z.infer<typeof checkedHostSchema>;
-
 /** Whom a host serves. */
 export const homeIdentitySchema = z.object({ deployment: z.string(), homeKey: z.string() });
 export type HomeIdentity = z.infer<typeof homeIdentitySchema>;
@@ -82,7 +76,7 @@ export const hostsApi = {
     role: "operator",
     summary: "Links to a host now, waiting 20 seconds at most, and says how it stands",
     input: ofHost,
-    output: checkedHostSchema,
+    output: hostViewSchema,
   }),
   enrolHost: operation({
     method: "PUT",

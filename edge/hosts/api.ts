@@ -6,7 +6,6 @@ import type { Home } from "../home/home.ts";
 import { sliceOf } from "../storage/page.ts";
 import { identityOf, serveEnrolment } from "./enrolment.ts";
 import { refreshLoad } from "./load.ts";
-import { mayListenOnSockets } from "./socket-check.ts";
 import { watchHosts } from "./watch.ts";
 
 export function serveHosts(home: Home): void {
@@ -42,9 +41,7 @@ export function serveHosts(home: Home): void {
   home.api.serve(api.checkHost, ({ host: hostId }) => {
     const host = hosts.require(hostId);
     // With no link, the view says why.
-    return links
-      .use(hostId, async () => ({ ...(await view(host)), sshdAllowsSockets: await mayListenOnSockets(home, hostId) }))
-      .catch(() => view(host));
+    return links.use(hostId, () => view(host)).catch(() => view(host));
   });
 
   home.api.serve(api.drainHost, ({ host, draining }, { caller }) => {

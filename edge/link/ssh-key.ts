@@ -1,6 +1,7 @@
 // A home's derived Ed25519 key, in the two forms that OpenSSH uses (its PROTOCOL.key file defines them).
 import { Buffer } from "node:buffer";
 import type { KeyPair } from "../../core/keys.ts";
+import { relayCommand } from "./ssh-relay.ts";
 
 const KEY_TYPE = "ssh-ed25519";
 
@@ -18,9 +19,9 @@ function publicBlob({ publicKey }: KeyPair): Buffer {
   return strings(KEY_TYPE, Buffer.from(publicKey, "base64url"));
 }
 
-/** It may forward to the host-agent's port, and nothing else. `permitlisten` must name a port, so it names one that cannot be bound. */
+/** `restrict` refuses a terminal and every kind of forwarding, and sshd runs `command` in place of any other. */
 export function authorizedKeyLine(keys: KeyPair, { home, port }: { home: string; port: number }): string {
-  const limits = `restrict,port-forwarding,permitopen="127.0.0.1:${port}",permitlisten="none.invalid:1",command="/bin/false"`;
+  const limits = `restrict,command="${relayCommand(port)}"`;
   return `${limits} ${KEY_TYPE} ${publicBlob(keys).toString("base64")} roost-${home}`;
 }
 

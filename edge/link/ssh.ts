@@ -1,4 +1,4 @@
-// The SSH transport: dial the machine's sshd, check its pinned key, and open one forwarded channel
+// The SSH transport: dial the machine's sshd, check its pinned key, and open one channel, which is relayed
 // to the host-agent. Nothing is sent to a machine whose key differs from the file's.
 import type { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
@@ -6,8 +6,8 @@ import ssh2 from "ssh2";
 import type { HostConfig } from "../../core/config/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { KeyPair } from "../../core/keys.ts";
-import { feedFrames } from "../../core/protocol/frames.ts";
 import { privateKeyPem } from "./ssh-key.ts";
+import { readRelay, relayCommand } from "./ssh-relay.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
@@ -22,8 +22,6 @@ export interface Transport {
   close(reason: string): void;
 }
 
-export type Tunnel = Transport & { client: ssh2.Client };
-
 export interface SshOptions {
   ssh: NonNullable<HostConfig["ssh"]>;
   keys: KeyPair;
@@ -31,8 +29,6 @@ export interface SshOptions {
   onFrame(text: string): void;
   /** Only after the promise has resolved. */
   onClose(reason: string): void;
-  /** Hears ssh2's account of every packet. */
-  debug?(line: string): void;
 }
 
 function fingerprint(key: Buffer): string {
@@ -42,7 +38,7 @@ function fingerprint(key: Buffer): string {
 class WrongHostKey extends Error {}
 
 /** A machine has a key of each type and offers one a connection, so the pinned one may take a second try. */
-export async function dialSsh(options: SshOptions): Promise<Tunnel> {
+export async function dialSsh(options: SshOptions): Promise<Transport> {
   try {
     return await dialWith(options, undefined);
   } catch (error) {
@@ -57,8 +53,8 @@ export async function dialSsh(options: SshOptions): Promise<Tunnel> {
   }
 }
 
-function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined): Promise<Tunnel> {
-  const { ssh, keys, agentPort, onFrame, onClose, debug } = options;
+function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined): Promise<Transport> {
+  const { ssh, keys, agentPort, onFrame, onClose } = options;
   const machine = `${ssh.user}@${ssh.host}:${ssh.port}`;
   const client = new ssh2.Client();
   let offeredKey: string | undefined;
@@ -74,6 +70,7 @@ function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined):
   }
 
   return new Promise((resolve, reject) => {
+    let timeout: ReturnType<typeof setTimeout> | undefined;
     let end = (reason: string): void => {
       const wrong = offeredKey === undefined ? algorithms !== undefined : offeredKey !== ssh.hostKey;
       reject(wrong ? new WrongHostKey(reason) : new Error(reason));
@@ -81,25 +78,23 @@ function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined):
     const close = (reason: string): void => {
       const tell = end;
       end = () => {};
+      clearTimeout(timeout);
       client.destroy();
       tell(reason);
     };
     client.on("error", (error) => close(explain(error)));
     client.on("close", () => close(`${machine} closed the SSH connection`));
     client.on("ready", () => {
-      const timeout = setTimeout(() => close(`${machine} did not open a channel in time`), CONNECT_TIMEOUT_MS);
-      client.forwardOut("127.0.0.1", 0, "127.0.0.1", agentPort, (error, channel) => {
-        clearTimeout(timeout);
-        if (error) {
-          return close(
-            `SSH to ${machine} works, but no host-agent answers on its port ${agentPort} (${error.message}). Start it there.`,
-          );
+      timeout = setTimeout(() => close(`${machine} did not open a channel in time`), CONNECT_TIMEOUT_MS);
+      // sshd runs the command in the key's line, whatever is asked for here.
+      client.exec(relayCommand(agentPort), (error, channel) => {
+        if (error) return close(`${machine} refused the edge a session (${error.message}). See its sshd's log.`);
+        function onReady(): void {
+          clearTimeout(timeout);
+          end = onClose;
+          resolve({ send: (text) => void channel.write(`${text}\n`), close });
         }
-        channel.on("data", feedFrames({ receive: onFrame, close }));
-        channel.on("end", () => close("the host-agent hung up"));
-        channel.on("error", (problem: Error) => close(messageOf(problem)));
-        end = onClose;
-        resolve({ send: (text) => void channel.write(`${text}\n`), close, client });
+        readRelay(channel, { machine, agentPort, onReady, onFrame, close });
       });
     });
     client.connect({
@@ -108,7 +103,6 @@ function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined):
       username: ssh.user,
       privateKey: privateKeyPem(keys),
       algorithms,
-      debug,
       readyTimeout: CONNECT_TIMEOUT_MS,
       hostVerifier(key: Buffer) {
         offeredKey = fingerprint(key);

@@ -100,7 +100,6 @@ test("host add enrols three machines, and agents run on all of them", async () =
     add("bench", "--host-key", fleet.machines.bench.hostKey),
   ]);
   for (const result of added) expect(result).toMatchObject({ code: 0 });
-  expect(added[0].stderr).toContain("AllowStreamLocalForwarding local");
   expect(added[1].stderr).toContain("does not run systemd. It gets a container");
   const [barn, shed, bench] = added.map(({ stdout }) => parse(stdout.slice(stdout.indexOf("hosts:"))).hosts[0]);
   const { user, address, hostKey } = fleet.machines.barn;
@@ -131,37 +130,36 @@ test("the edge's key reaches the host-agent, and no shell, other port or socket"
   const { barn, bench } = fleet.machines;
   const { client, attempt } = await logIn(barn);
   const marker = join(barn.home, "intruded");
-  for (const channel of [await attempt("exec", `touch ${marker}`), await attempt("shell", false)]) {
-    expect((await once(channel.end(`touch ${marker}\n`).resume(), "close"))[0]).toBe(1);
+  const asked = [
+    ["exec", `touch ${marker}`],
+    ["shell", false],
+    ["subsys", "sftp"],
+  ];
+  for (const [method, argument] of asked) {
+    const channel = await attempt(method, argument);
+    channel.write(`${JSON.stringify({ type: "call", id: "1", method: "agents.keep", params: { agentIds: [] } })}\n`);
+    channel.write(`touch ${marker}\n`);
+    // Only a host-agent says this, and it then hangs up on the line that is no frame.
+    expect(await text(channel)).toContain("agents.keep is not served here");
   }
-  expect(existsSync(marker)).toBe(false);
-  expect({
+  const attempts = {
     terminal: await attempt("shell"),
+    agentPort: await attempt("forwardOut", "127.0.0.1", 0, "127.0.0.1", DEFAULT_AGENT_PORT),
     modelPort: await attempt("forwardOut", "127.0.0.1", 0, "127.0.0.1", Number(new URL(model.mock.url).port)),
     docker: await attempt("openssh_forwardOutStreamLocal", new URL(barn.dockerHost).pathname),
-    listening: await attempt("forwardIn", "127.0.0.1", 20_000),
-  }).toEqual({ terminal: "refused", modelPort: "refused", docker: "refused", listening: "refused" });
-  expect(await attempt("forwardOut", "127.0.0.1", 0, "127.0.0.1", DEFAULT_AGENT_PORT)).not.toBe("refused");
+    listeningPort: await attempt("forwardIn", "127.0.0.1", 20_000),
+    listeningSocket: await attempt("openssh_forwardInStreamLocal", marker),
+  };
+  expect(Object.entries(attempts).filter(([, outcome]) => outcome !== "refused")).toEqual([]);
+  expect(existsSync(marker)).toBe(false);
   client.destroy();
   await expect(logIn(bench)).rejects.toThrow("authentication methods failed");
 });
 
-test("doctor warns where sshd lets the edge's key listen on a unix socket, and its fix closes that", async () => {
-  const { barn, shed } = fleet.machines;
-  await barn.stopSshd();
-  await barn.startSshd([`Match User ${barn.user}`, "AllowStreamLocalForwarding local"]);
-  for (const machine of [barn, shed]) {
-    const { client, attempt } = await logIn(machine);
-    const path = join(machine.home, "listening.sock");
-    await attempt("openssh_forwardInStreamLocal", path);
-    expect(existsSync(path)).toBe(machine === shed);
-    client.destroy();
-  }
+test("doctor finds every link up", async () => {
   const { checks } = JSON.parse((await plane.roost("doctor", "--json", "--config", plane.configPath)).stdout);
-  expect(checks).toContainEqual({ check: "link", state: "ok", detail: "host barn of farm is up" });
-  expect(checks.filter(({ check }) => check === "sshd")).toMatchObject(
-    ["shed", "bench"].map((id) => ({ state: "warn", detail: expect.stringContaining(`host ${id}`) })),
-  );
+  for (const [id, home] of Object.entries(HOMES))
+    expect(checks).toContainEqual({ check: "link", state: "ok", detail: `host ${id} of ${home} is up` });
 });
 
 test("host add from a later build replaces the host-agent, and a running turn survives it", async () => {

@@ -38,14 +38,15 @@ export interface SshHost {
   grantDocker(): void;
   /** Adds a line to the user's authorized_keys. */
   authorize(line: string): void;
+  /** The user's login shell, which is /bin/sh at first. */
+  setShell(path: string): void;
   /** Runs as root in the host's network, by default with its DOCKER_HOST. The child is the command itself. */
   spawn(command: string, args?: string[], options?: SpawnOptions): ChildProcess;
   cut(): Promise<void>;
   mend(): Promise<void>;
   /** Also ends its open connections. */
   stopSshd(): Promise<void>;
-  /** With more lines for its config, which stay. */
-  startSshd(settings?: string[]): Promise<void>;
+  startSshd(): Promise<void>;
   /** kill -9 of dockerd alone. Its containers run on, until the next one stops them. */
   killEngine(): Promise<void>;
   /** Only after `killEngine`. */
@@ -99,9 +100,8 @@ export async function startSshHost({ name, within = [] }: { name: string; within
     await once(child, until);
   }
 
-  async function startSshd(settings: string[] = []) {
+  async function startSshd() {
     if (sshd && !hasEnded(sshd)) return;
-    for (const line of settings) fs.appendFileSync(join(dir, "sshd_config"), `${line}\n`);
     const logFile = join(dir, "sshd.log");
     const script = 'mount --bind passwd /etc/passwd && "$(command -v sshd)" -D -e -f "$1"';
     sshd = spawnDaemon(logFile, script, [join(dir, "sshd_config")]);
@@ -162,6 +162,7 @@ export async function startSshHost({ name, within = [] }: { name: string; within
       dockerHost,
       grantDocker: () => fs.chownSync(socketIn(dir), 0, UID),
       authorize: (line) => fs.appendFileSync(join(dir, "home/.ssh/authorized_keys"), `${line.trim()}\n`),
+      setShell: (path) => writeAccounts(dir, path),
       spawn: spawnInside,
       cut: network.cut,
       mend: network.mend,
@@ -186,6 +187,12 @@ async function removeCgroup(name: string): Promise<void> {
   }
 }
 
+function writeAccounts(dir: string, shell: string): void {
+  // `*` is no password, where `!` would be a locked account, which sshd refuses.
+  const account = `${USER}:*:${UID}:${UID}::${join(dir, "home")}:${shell}\n`;
+  fs.writeFileSync(join(dir, "passwd"), fs.readFileSync("/etc/passwd", "utf8") + account);
+}
+
 /** Writes the server's key, settings and user, and resolves to the key's fingerprint. */
 async function configureSshd(dir: string, address: string): Promise<string> {
   const home = join(dir, "home");
@@ -194,15 +201,14 @@ async function configureSshd(dir: string, address: string): Promise<string> {
   fs.mkdirSync(join(home, ".ssh"), { recursive: true });
   fs.writeFileSync(join(home, ".ssh/authorized_keys"), "");
   for (const path of ["", ".ssh", ".ssh/authorized_keys"]) fs.chownSync(join(home, path), UID, UID);
-  // `*` is no password, where `!` would be a locked account, which sshd refuses.
-  const account = `${USER}:*:${UID}:${UID}::${home}:/bin/sh\n`;
-  fs.writeFileSync(join(dir, "passwd"), fs.readFileSync("/etc/passwd", "utf8") + account);
+  writeAccounts(dir, "/bin/sh");
   const settings = [
     `ListenAddress ${address}:${SSH_PORT}`,
     `HostKey ${key}`,
     `AllowUsers ${USER}`,
     "AuthenticationMethods publickey",
     `SetEnv DOCKER_HOST=unix://${socketIn(dir)}`,
+    "Subsystem sftp internal-sftp",
     "PidFile none",
     "StrictModes no",
   ];

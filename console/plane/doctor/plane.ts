@@ -1,12 +1,11 @@
 // What `roost doctor` can see of the running plane: its file, its secrets, its links and their clocks.
-import type { CheckedHost } from "../../../core/api/hosts.ts";
+import type { HostView } from "../../../core/api/hosts.ts";
 import { api } from "../../../core/api/index.ts";
 import { formatBytes } from "../../../core/bytes.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { VERSION } from "../../../core/version.ts";
 import { connect } from "../../cli/connection.ts";
 import type { Client } from "../../client/client.ts";
-import { SOCKET_FIX, SOCKET_RISK } from "../socket-advice.ts";
 import type { Finding } from "./finding.ts";
 
 const CLOCK_WARN_S = 30;
@@ -24,7 +23,7 @@ function clockFinding(whose: string, aheadMs: number): Finding {
   };
 }
 
-function hostFindings({ id, home, link, error, version, load, sshdAllowsSockets }: CheckedHost): Finding[] {
+function hostFindings({ id, home, link, error, version, load }: HostView): Finding[] {
   const name = `host ${id} of ${home}`;
   if (link !== "up") {
     const fix = "Start its host-agent, or set the machine up again with `roost host add`.";
@@ -39,8 +38,6 @@ function hostFindings({ id, home, link, error, version, load, sshdAllowsSockets 
       fix: "`roost host add` upgrades it.",
     });
   }
-  if (sshdAllowsSockets)
-    findings.push({ check: "sshd", state: "warn", detail: `on ${name}, ${SOCKET_RISK}`, fix: SOCKET_FIX });
   if (load?.lowOnDisk) {
     findings.push({
       check: "disk",

@@ -17,6 +17,8 @@ export interface Survey {
   asUser: string[];
   isRoot: boolean;
   pulls: boolean;
+  /** Its bash can run the relay that the edge's SSH key is held to. */
+  canRelay: boolean;
   /** The Node that a service would run, or why there can be no service. */
   service: { node: string } | { obstacle: string };
   /** The host of this very home that is installed there already. */
@@ -26,7 +28,7 @@ export interface Survey {
 const text = z.string().default("");
 const factsSchema = z.object({
   ...{ os: text, machine: text, home: text, user: text, docker: text, endpoint: text, socketGroup: text },
-  ...{ engine: text, node: text, nodeVersion: text, systemd: text, installed: text, unit: text },
+  ...{ engine: text, node: text, nodeVersion: text, systemd: text, installed: text, unit: text, bash: text },
 });
 type Facts = z.infer<typeof factsSchema>;
 
@@ -39,6 +41,7 @@ elif said=$(docker version --format '{{.Server.Version}}' 2>&1); then
   echo "engine=$(docker info --format '{{.Labels}} {{.SecurityOptions}}')"
 else echo docker=$(echo "$said" | head -n 3); fi
 command -v npm >/dev/null && echo "node=$(command -v node)" && echo "nodeVersion=$(node --version)"
+bash --norc -c 'sleep 0.01 & wait -n' 2>/dev/null && echo bash=yes
 [ -d /run/systemd/system ] && echo systemd=yes
 for file in $(cd "$HOME/.roost/hosts" 2>/dev/null && grep -lF -e ${quote(homeKey)} */state/host.json 2>/dev/null); do
   echo "installed=\${file%-*/state/host.json}"
@@ -84,6 +87,7 @@ export async function survey(shell: Shell, homeKey: string): Promise<Survey> {
     asUser: rootless ? ["--user", "0:0"] : ["--user", facts.user, "--group-add", facts.socketGroup],
     isRoot: facts.user.startsWith("0:"),
     pulls: !facts.engine.includes(NO_PULL_LABEL),
+    canRelay: facts.bash === "yes",
     service: serviceOf(facts),
     installed: facts.installed ? { id: facts.installed, asService: facts.unit === "yes" } : undefined,
   };

@@ -31,10 +31,13 @@ export function findProvider(name: string | undefined): Provider | undefined {
   return name !== undefined && Object.hasOwn(PROVIDERS, name) ? PROVIDERS[name] : undefined;
 }
 
-/** The one provider that says what its models cost, in its catalogue and with each answer. */
-export function isOpenRouter({ provider, baseUrl }: Model): boolean {
-  return provider === "openrouter" && baseUrl === PROVIDERS.openrouter?.baseUrl;
+/** Undefined behind a gateway, whose figures may be its own. */
+export function directProvider({ provider, baseUrl }: Model): string | undefined {
+  return findProvider(provider)?.baseUrl === baseUrl ? provider : undefined;
 }
+
+/** The one provider whose catalogue Roost takes prices from. */
+export const isOpenRouter = (model: Model): boolean => directProvider(model) === "openrouter";
 
 export const SEARCH_PROVIDER_NAMES = ["openai", "perplexity", "brave", "searxng"] as const;
 export type SearchProviderName = (typeof SEARCH_PROVIDER_NAMES)[number];

@@ -12,20 +12,30 @@ const MAX_MESSAGE_CHARS = 300;
 const PHRASES: [Trouble["kind"], RegExp][] = [
   // OpenAI, with 429.
   ["no_credit", /insufficient_quota|credit_balance_exhausted|_(?:spend|usage)_limit_exceeded/],
-  // Anthropic, with 400 or 429.
-  ["no_credit", /credit balance is too low|reached your specified .{0,20}usage limits|enforced_spend_limit_reached/],
+  // Anthropic, with 400, 403 or 429.
+  ["no_credit", /credit balance is too low|reached your specified .{0,20}usage limits|_spend_limit_reached/],
+  ["rejected_key", /organization_on_hold|key_creator_not_member/],
   // xAI, with 403 or 429.
   ["no_credit", /doesn't have any credits|used all available credits/],
-  // Groq with 400, OpenRouter with 403, and Brave with 429.
-  ["no_credit", /blocked_api_access|Key limit exceeded|QUOTA_LIMITED/],
+  // OpenRouter with 402, while the costs of earlier requests settle. Its other limits come with 402 or 403.
+  ["busy", /openrouter_in_flight_budget/],
+  ["no_credit", /openrouter_(?:key_limit|guardrail_budget|workspace_budget)|Key limit exceeded/],
+  // Groq with 400, Brave with 429, and Google with 402 or 429.
+  ["no_credit", /blocked_api_access|QUOTA_LIMITED|prepayment credits are depleted/],
   // Google, with 400 or 403.
-  ["rejected_key", /API_KEY_INVALID|API key (?:not valid|expired|was reported as leaked)/],
+  ["rejected_key", /API_KEY_(?:INVALID|\w+_BLOCKED)|API key (?:not valid|expired|was reported as leaked)/],
   // xAI with 400, and Brave with 422.
   ["rejected_key", /(?:incorrect|invalid) API key|SUBSCRIPTION_TOKEN_INVALID/i],
 ];
 
-/** Beside every 5xx. 408 is OpenRouter's timeout, and 498 is Groq's flex tier being full. */
-const BUSY = [408, 429, 498];
+/** 408 is OpenRouter's timeout, and 498 is Groq's flex tier being full. No 403 is here, since a prompt can earn one. */
+const BY_STATUS: Record<number, Trouble["kind"] | undefined> = {
+  401: "rejected_key",
+  402: "no_credit",
+  408: "busy",
+  429: "busy",
+  498: "busy",
+};
 
 /** The status that an error would have had, if its answer had not already begun with a 200. */
 const STATUS_IN_STREAM = new Map<unknown, number>([
@@ -37,6 +47,7 @@ const STATUS_IN_STREAM = new Map<unknown, number>([
   ["rate_limit_error", 429],
   ["rate_limit_exceeded", 429],
   ["slow_down", 429],
+  ["billing_error", 402],
 ]);
 
 export interface ProviderAnswer {
@@ -64,14 +75,13 @@ export function troubleOf({ status, body, retryAfter }: ProviderAnswer, now: num
   const error = errorOf(body);
   const details = objectsOf(error.details);
   const codes = details.flatMap(({ reason, error_code }) => [reason, error_code]);
-  const words = [error.message, error.detail, error.code, error.type, ...codes].filter(isText).join("\n");
-  const said = status < 500 ? PHRASES.find(([, phrase]) => phrase.test(words))?.[0] : undefined;
-  if (said) return { kind: said, status };
-  if (status === 401 || status === 402) return { kind: status === 401 ? "rejected_key" : "no_credit", status };
-  if (!BUSY.includes(status) && status < 500) return undefined;
+  const limit = objectOf(error.metadata).limit_source;
+  const words = [error.message, error.detail, error.code, error.type, limit, ...codes].filter(isText).join("\n");
+  const kind = status >= 500 ? "busy" : (PHRASES.find(([, phrase]) => phrase.test(words))?.[0] ?? BY_STATUS[status]);
+  if (kind !== "busy") return kind && { kind, status };
   // Google sends no header.
   const delay = details.map(({ retryDelay }) => retryDelay).find(isText);
-  return { kind: "busy", status, retryAfterMs: retryAfterMs(retryAfter || delay?.replace(/s$/, ""), now) };
+  return { kind, status, retryAfterMs: retryAfterMs(retryAfter || delay?.replace(/s$/, ""), now) };
 }
 
 /** For an error that came as an event of a stream. */

@@ -15,6 +15,8 @@ export interface SearchResult {
 
 export interface Found {
   results: SearchResult[];
+  /** The provider answered, but a search of its own behind that failed. */
+  partial?: boolean;
   /** From a provider that bills a model's tokens beside the search. */
   usage?: { input_tokens: number; output_tokens: number };
 }
@@ -25,6 +27,8 @@ interface Engine {
   /** The query of a GET, or the JSON body of a POST. */
   parameters(search: { query: string; count: number }, config: SearchConfig): Record<string, unknown>;
   answer: z.ZodType<Found>;
+  /** What the agent is told of a status that means something of its own there. */
+  advice?: Record<number, string>;
 }
 
 const text = z.string().catch("");
@@ -71,11 +75,14 @@ export const ENGINES: Record<SearchProviderName, Engine> = {
     answer: z
       .object({
         error: z.null().optional(),
-        output: z.array(z.object({ content: z.array(part).catch([]), results: z.array(result).catch([]) })),
+        output: z.array(
+          z.object({ status: text, content: z.array(part).catch([]), results: z.array(result).catch([]) }),
+        ),
         usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).optional().catch(undefined),
       })
       .transform(({ output, usage }) => ({
         usage,
+        partial: output.some(({ status }) => status === "failed"),
         results: [
           ...output.flatMap(({ results }) => results),
           ...output.flatMap(({ content }) => content.flatMap(cited)),
@@ -112,8 +119,18 @@ export const ENGINES: Record<SearchProviderName, Engine> = {
   searxng: {
     feeUsd: 0,
     parameters: ({ query }) => ({ q: query, format: "json" }),
-    answer: z.object({ results: z.array(page.extend({ content: text })) }).transform(({ results }) => ({
-      results: results.map(({ title, url, content }) => ({ title, url, snippet: content })),
-    })),
+    advice: {
+      403: "this SearXNG does not serve JSON. Tell the operator to add json to search.formats in its settings.yml.",
+      429: "this SearXNG's limiter takes Roost for a bot. Tell the operator to set server.limiter to false in its settings.yml.",
+    },
+    answer: z
+      .object({
+        results: z.array(page.extend({ content: text })),
+        unresponsive_engines: z.array(z.unknown()).catch([]),
+      })
+      .transform(({ results, unresponsive_engines }) => ({
+        partial: unresponsive_engines.length > 0,
+        results: results.map(({ title, url, content }) => ({ title, url, snippet: content })),
+      })),
   },
 };

@@ -2,7 +2,7 @@
 // The table is bundled, and never fetched. It is large, so nothing on a host imports this.
 import { calcPrice, type PriceOptions, type Usage } from "@pydantic/genai-prices";
 import type { Model, Price } from "../config/model.ts";
-import { findProvider, isOpenRouter } from "../config/providers.ts";
+import { directProvider, findProvider } from "../config/providers.ts";
 import { countOf, type Json, objectOf } from "../json.ts";
 import { toNanos } from "./money.ts";
 
@@ -26,11 +26,19 @@ function atPrice(name: string, { input, output, cacheRead, cacheWrite }: Price):
   return { provider: { id: "file", name: "file", api_pattern: "", models } };
 }
 
-/** OpenRouter's price depends on where it routed. With the operator's own key there, `cost` is only its fee. */
-function billedByOpenRouter({ cost, is_byok, cost_details }: Json): number | undefined {
-  if (typeof cost !== "number" || cost < 0) return undefined;
-  return toNanos(cost + (is_byok ? countOf(objectOf(cost_details).upstream_inference_cost) : 0));
-}
+const TICKS_PER_USD = 1e10;
+
+const isAmount = (value: unknown): value is number => typeof value === "number" && value >= 0;
+
+/** The providers that say what they charged. */
+const BILLED: Record<string, Tariff["billed"]> = {
+  // With the operator's own key there, `cost` is only its fee.
+  openrouter({ cost, is_byok, cost_details }) {
+    const upstream = is_byok ? countOf(objectOf(cost_details).upstream_inference_cost) : 0;
+    return isAmount(cost) ? toNanos(cost + upstream) : undefined;
+  },
+  xai: ({ cost_in_usd_ticks: ticks }) => (isAmount(ticks) ? toNanos(ticks / TICKS_PER_USD) : undefined),
+};
 
 /** Undefined for a model with no known price. `quoted` is the price in its provider's catalogue. */
 export function tariffOf(model: Model, at: number, quoted?: Price): Tariff | undefined {
@@ -41,7 +49,7 @@ export function tariffOf(model: Model, at: number, quoted?: Price): Tariff | und
   const source = price ? atPrice(model.model, price) : inTable(model);
   return {
     contextWindow: listed?.model.context_window,
-    billed: isOpenRouter(model) && !model.price ? billedByOpenRouter : undefined,
+    billed: model.price ? undefined : BILLED[directProvider(model) ?? ""],
     cost(usage, serviceTier) {
       const priceContext = serviceTier === undefined ? undefined : { service_tier: serviceTier };
       return toNanos(calcPrice(usage, model.model, { ...source, timestamp, priceContext })?.total_price ?? 0);

@@ -11,7 +11,7 @@ import { describeFailure, howToSetKey } from "../../core/models/keys.ts";
 import { messageIn, troubleOf } from "../../core/models/trouble.ts";
 import { decide } from "../../core/policy/decide.ts";
 import { framePublicData } from "../../core/prompt/frame.ts";
-import { ENGINES, type Found, type SearchResult } from "../../core/search/engines.ts";
+import { ENGINES, type Found } from "../../core/search/engines.ts";
 import { searchPrice } from "../../core/search/price.ts";
 import { formatUsd } from "../../core/spend/money.ts";
 import type { Home } from "../home/home.ts";
@@ -37,9 +37,10 @@ const line = (text: string): string =>
     .trim()
     .slice(0, MAX_TEXT_CHARS);
 
-function render(results: SearchResult[], count: number): string {
+function render({ results, partial }: Found, count: number): string {
   const usable = results.filter(({ url }) => /^https?:\/\/\S+$/.test(url) && url.length <= MAX_URL_CHARS);
   const pages = usable.filter(({ url }, at) => usable.findIndex((other) => other.url === url) === at).slice(0, count);
+  if (pages.length === 0 && partial) return "Nothing was found, but part of the search failed. Try again later.";
   if (pages.length === 0) return "Nothing was found. Try other words.";
   const listed = pages.map(({ title, url, snippet }, at) => `${at + 1}. ${line(title)}\n${url}\n${line(snippet)}`);
   return framePublicData(listed.join("\n\n"), randomMarker);
@@ -49,14 +50,16 @@ function failure(search: SearchConfig, response: Response, body: string, now: nu
   const { provider, keyEnv } = search;
   const { status, headers } = response;
   const trouble = troubleOf({ status, body, retryAfter: headers.get("retry-after") ?? undefined }, now);
+  const advice = ENGINES[provider].advice?.[status];
+  if (advice) return advice;
+  // Perplexity answers 401 to both.
+  const orUnpaid = provider === "perplexity" ? ", or its account has no credit left" : "";
   if (trouble?.kind === "rejected_key" && keyEnv)
-    return `${provider} rejects the key in ${keyEnv}. Tell the operator: ${howToSetKey(search)}`;
+    return `${provider} rejects the key in ${keyEnv}${orUnpaid}. Tell the operator: ${howToSetKey(search)}`;
   if (trouble?.kind === "no_credit")
     return `the account at ${provider} has no credit left, or is at its limit. Tell the operator.`;
   const wait = trouble?.retryAfterMs ? `in ${Math.ceil(trouble.retryAfterMs / 1000)} s` : "later";
   if (trouble?.kind === "busy") return `${provider} answered ${status}. Try again ${wait}.`;
-  if (provider === "searxng" && status === 403)
-    return "this SearXNG does not serve JSON. Tell the operator to add json to search.formats in its settings.yml.";
   const said = messageIn(body);
   const problem = `${provider} answered ${status}, with no results that Roost can read. Tell the operator if it goes on.`;
   return said ? `${problem}\n${framePublicData(said, randomMarker)}` : problem;
@@ -103,16 +106,15 @@ export function installSearch(home: Home): void {
       }
       const usd = searchPrice(search, home.now());
       if (usd === undefined) throw new ToolError(UNPRICED);
-      let results: SearchResult[] = [];
+      let found: Found = { results: [] };
       async function buy(chosen: SearchConfig): Promise<number> {
-        const found = await send(chosen, query, context);
-        results = found.results;
+        found = await send(chosen, query, context);
         return searchPrice(chosen, home.now(), found.usage) ?? 0;
       }
       const item = `search:${search.provider}`;
       const admission = await home.spend.charge({ turnId: context.turn.id, item, usd, buy: () => buy(search) });
       if (!admission.admitted) throw new ToolError(`${admission.reason.replace(/\.$/, "")}. ${admission.fix}`);
-      return render(results, query.count);
+      return render(found, query.count);
     },
   });
 

@@ -171,6 +171,19 @@ test.each([
   expect((await edge.call(api.getSpend, { agent: "ada" })).todayUsd).toBe(usd);
 });
 
+test.each([
+  ["perplexity", 401, {}, "or its account has no credit left"],
+  ["searxng", 403, {}, "add json to search.formats"],
+  ["searxng", 429, {}, "set server.limiter to false"],
+  ["searxng", 200, { results: [], unresponsive_engines: [["bing", "timeout"]] }, "part of the search failed"],
+  ["searxng", 200, { results: [], unresponsive_engines: [] }, "Try other words"],
+  ["openai", 200, { output: [{ type: "web_search_call", status: "failed" }] }, "part of the search failed"],
+])("%s's %i %j is put in words for the agent", async (provider, status, body, words) => {
+  const baseUrl = provider === "searxng" ? "https://searx.example" : undefined;
+  const { wake } = await start({ search: { provider, baseUrl } }, () => [status, body]);
+  expect((await (await wake("ada")).call("web_search", { query: "owls" })).text).toContain(words);
+});
+
 test("a token goes only to a holder, and is dropped with its URL", async () => {
   const { edge, host, wake } = await start({ agents: [{ id: "ada" }, { id: "bob" }] });
   const values = { id: "docs", url: "https://docs.example/mcp", agents: "ada" };

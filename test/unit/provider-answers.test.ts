@@ -87,6 +87,9 @@ describe("usage", () => {
     ],
     ["openrouter", undefined, {}, 300_000],
     ["openrouter", price, { cost: 0.000_5 }, 300_000],
+    ["xai", undefined, { cost_in_usd_ticks: 37_756_000 }, 3_775_600],
+    ["xai", price, { cost_in_usd_ticks: 37_756_000 }, 300_000],
+    ["xai", undefined, {}, 300_000],
     ["groq", undefined, { cost: 0 }, 300_000],
     ["mistral", price, { num_cached_tokens: 50 }, 250_000],
   ])("%s, priced in the file at %j, with %j", (provider, inFile, more, nanos) => {

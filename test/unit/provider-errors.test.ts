@@ -18,6 +18,9 @@ test.each([
   ["anthropic", 400, anthropic("invalid_request_error", "Your credit balance is too low."), "no_credit"],
   ["anthropic", 400, anthropic("x", "You have reached your specified workspace API usage limits."), "no_credit"],
   ["anthropic", 429, anthropic("x", "no", { details: { error_code: "enforced_spend_limit_reached" } }), "no_credit"],
+  ["anthropic", 429, anthropic("x", "no", { details: { error_code: "contract_spend_limit_reached" } }), "no_credit"],
+  ["anthropic", 403, anthropic("x", "no", { details: { error_code: "organization_on_hold" } }), "rejected_key"],
+  ["anthropic", 429, anthropic("x", "no", { details: { error_code: "ramp_limit_exceeded" } }), "busy"],
   ["anthropic", 429, anthropic("rate_limit_error"), "busy"],
   ["anthropic", 529, anthropic("overloaded_error"), "busy"],
   ["anthropic", 413, anthropic("request_too_large"), undefined],
@@ -30,6 +33,9 @@ test.each([
   ["openai", 404, openai("model_not_found"), undefined],
   ["google", 400, google(400, "no", { reason: "API_KEY_INVALID" }), "rejected_key"],
   ["google", 403, [google(403, "Your API key was reported as leaked.")], "rejected_key"],
+  ["google", 403, google(403, "no", { reason: "API_KEY_IP_ADDRESS_BLOCKED" }), "rejected_key"],
+  ["google", 402, google(402, "no"), "no_credit"],
+  ["google", 429, google(429, "Your prepayment credits are depleted."), "no_credit"],
   ["google", 503, google(503, "overloaded"), "busy"],
   ["google", 400, google(400, "a bad schema"), undefined],
   ["deepseek", 402, openai(null), "no_credit"],
@@ -40,6 +46,8 @@ test.each([
   ["mistral", 429, { object: "error", message: "no", type: "rate_limit_error" }, "busy"],
   ["openrouter", 402, openrouter(402, "no"), "no_credit"],
   ["openrouter", 403, openrouter(403, "Key limit exceeded (weekly)"), "no_credit"],
+  ["openrouter", 403, openrouter(403, "no", { limit_source: "openrouter_workspace_budget" }), "no_credit"],
+  ["openrouter", 402, openrouter(402, "no", { limit_source: "openrouter_credits" }), "no_credit"],
   ["openrouter", 408, openrouter(408, "no"), "busy"],
   ["xai", 400, xai("Incorrect API key provided: du***my."), "rejected_key"],
   ["xai", 403, xai("Your team doesn't have any credits yet."), "no_credit"],
@@ -70,9 +78,15 @@ test.each([
   expect(of(429, body, header)).toEqual({ kind: "busy", status: 429, retryAfterMs: ms });
 });
 
+test("OpenRouter's 402 for costs that have yet to settle is a wait, and no lack of credit", () => {
+  const body = openrouter(402, "no", { limit_source: "openrouter_in_flight_budget" });
+  expect(of(402, body, "5")).toEqual({ kind: "busy", status: 402, retryAfterMs: 5000 });
+});
+
 const failed = (code) => ({ type: "response.failed", response: { error: { code, message: "no" } } });
 test.each([
   ["anthropic-messages", anthropic("overloaded_error"), { kind: "busy", status: 529 }],
+  ["anthropic-messages", anthropic("billing_error"), { kind: "no_credit", status: 402 }],
   ["anthropic-messages", anthropic("invalid_request_error"), undefined],
   ["openai-responses", failed("rate_limit_exceeded"), { kind: "busy", status: 429 }],
   ["openai-responses", failed("invalid_prompt"), undefined],

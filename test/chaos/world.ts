@@ -52,7 +52,7 @@ export async function startWorld({ defer, signal }: { defer: Defer; signal: Abor
   const cli = await ensureCli({ type: "pi", cacheDir: CACHE, progress, signal });
   const stateDisks = await Promise.all(HOSTS.map((id) => disks.mount(join(plane.dir, id))));
   await Promise.all(stateDisks.map((disk) => disk.lend(cli, join("mounts/clis", basename(cli)))));
-  const fleet = await own(startFleet([...HOSTS], { modelPort: provider.port, within: disks.within, copyCli: false }));
+  const fleet = await own(startFleet([...HOSTS], { relayedPort: provider.port, within: disks.within, copyCli: false }));
 
   const { user, address, hostKey } = fleet.machines.barn;
   const barn = { ssh: `${user}@${address}`, hostKey };

@@ -63,8 +63,8 @@ beforeAll(async () => {
     agents: Object.entries(AGENTS).map(([id, host]) => ({ id, home: HOMES[host] })),
   };
   plane = await createPlane({ config, env: { ROOST_MASTER_KEY: MASTER_KEY }, args: ["--no-host"] });
-  const modelPort = Number(new URL(model.mock.url).port);
-  const started = startFleet(Object.keys(HOMES), { modelPort }).then((made) => (fleet = made));
+  const relayedPort = Number(new URL(model.mock.url).port);
+  const started = startFleet(Object.keys(HOMES), { relayedPort }).then((made) => (fleet = made));
   await Promise.all([started, plane.start()]);
 });
 

@@ -37,17 +37,17 @@ export function laterBuild(dir: string): string {
 }
 
 interface FleetOptions {
-  modelPort: number;
+  relayedPort: number;
   /** As `startSshHost` takes it. */
   within?: string[];
   /** False where no host-agent runs as the SSH user. */
   copyCli?: boolean;
 }
 
-/** Each name is an alias in `sshConfig`. On each machine, 127.0.0.1:`modelPort` is that port of this one, cut or not. */
-export async function startFleet(names: string[], { modelPort, within, copyCli = true }: FleetOptions) {
+/** Each name is an alias in `sshConfig`. On each machine, 127.0.0.1:`relayedPort` is that port of this one, cut or not. */
+export async function startFleet(names: string[], { relayedPort, within, copyCli = true }: FleetOptions) {
   const dir = mkdtempSync(join(tmpdir(), "roost-fleet-"));
-  const [key, sshConfig, knownHosts, modelSocket] = ["key", "config", "known_hosts", "model"].map((name) =>
+  const [key, sshConfig, knownHosts, relaySocket] = ["key", "config", "known_hosts", "relay"].map((name) =>
     join(dir, name),
   );
   const servers: Server[] = [];
@@ -71,7 +71,7 @@ export async function startFleet(names: string[], { modelPort, within, copyCli =
     machines[name] = { ...machine, docker: new Docker({ socketPath: new URL(machine.dockerHost).pathname }) };
     machine.authorize(readFileSync(`${key}.pub`, "utf8"));
     appendFileSync(sshConfig, `Host ${name}\n  HostName ${machine.address}\n  User ${machine.user}\n`);
-    await once(machine.spawn(process.execPath, ["-e", RELAY, `${modelPort}`, modelSocket]).stdout, "data");
+    await once(machine.spawn(process.execPath, ["-e", RELAY, `${relayedPort}`, relaySocket]).stdout, "data");
     if (!copyCli) return;
     // No registry can be reached from there, so the CLI is in its cache already.
     const clis = join(machine.home, ".roost/cache/clis");
@@ -90,7 +90,7 @@ export async function startFleet(names: string[], { modelPort, within, copyCli =
   const settings = [`IdentityFile ${key}`, "IdentitiesOnly yes", "IdentityAgent none", "BatchMode yes"];
   const known = [`UserKnownHostsFile ${knownHosts}`, "GlobalKnownHostsFile none", "StrictHostKeyChecking accept-new"];
   writeFileSync(sshConfig, `${[...settings, ...known].join("\n")}\n`);
-  await expose(modelPort, { path: modelSocket });
+  await expose(relayedPort, { path: relaySocket });
   const cli = await ensureCli({ type: "pi", cacheDir: CACHE, progress: () => {} });
   const failed = (await Promise.allSettled(names.map((name) => start(name, cli)))).find(
     ({ status }) => status === "rejected",

@@ -49,27 +49,28 @@ export async function startModel(respond: (request) => unknown = obey) {
 }
 
 /**
- * Puts a model behind a provider's real name, with TLS on port 443 of an address of this machine.
+ * Puts a model behind a provider's real name, or several, with TLS on port 443 of an address of this machine.
  * A host-agent that is given `env` resolves the name to it and trusts its certificate.
  */
 export async function impersonate(
   model: Model,
-  name: string,
+  name: string | string[],
   address = `127.${randomInt(1, 255)}.${randomInt(255)}.${randomInt(1, 255)}`,
 ) {
+  const names = [name].flat();
   const dir = mkdtempSync(join(tmpdir(), "roost-provider-"));
   const ca = await createTestCa(dir);
   // Beside the machine's own, which the host may need in order to install a CLI.
   const { NODE_EXTRA_CA_CERTS } = process.env;
   writeFileSync(ca.caFile, `${ca.certificate}\n${NODE_EXTRA_CA_CERTS ? readFileSync(NODE_EXTRA_CA_CERTS) : ""}`);
-  const requests: { url?: string; headers: Record<string, unknown> }[] = [];
+  const requests: { method?: string; url?: string; headers: Record<string, unknown>; body: string }[] = [];
   /** While `refuse` returns a status, a body and perhaps headers, that is the answer. */
   const front = { requests, refuse: (_request): [number, object | string, object?] | undefined => undefined };
-  const server = createServer(await ca.issue([name]), async (incoming, response) => {
+  const server = createServer(await ca.issue(names), async (incoming, response) => {
     const { method, url, headers } = incoming;
     const sent = await buffer(incoming).catch(() => undefined);
     if (!sent) return;
-    requests.push({ url, headers });
+    requests.push({ method, url, headers, body: String(sent) });
     const [status, body, more] = front.refuse({ headers, body: String(sent) }) ?? [];
     if (status) {
       response.writeHead(status, { "content-type": "application/json", ...more });
@@ -80,9 +81,13 @@ export async function impersonate(
     });
     relayed.on("error", () => response.destroy()).end(sent);
   });
+  const hosts = join(dir, "hosts");
+  writeFileSync(hosts, `${address} ${names.join(" ")}\n${readFileSync("/etc/hosts", "utf8")}`);
   await once(server.listen(443, address), "listening");
   return Object.assign(front, {
-    env: { ROOST_RESOLVE: `${name}=${address}`, NODE_EXTRA_CA_CERTS: ca.caFile },
+    env: { ROOST_RESOLVE: names.map((one) => `${one}=${address}`).join(), NODE_EXTRA_CA_CERTS: ca.caFile },
+    /** A prefix for a command that has no resolver of its own, such as workerd. It gets these names in its /etc/hosts. */
+    within: ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', hosts],
     close() {
       server.close().closeAllConnections();
       rmSync(dir, { recursive: true, force: true });

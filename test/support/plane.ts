@@ -50,12 +50,14 @@ export interface PlaneOptions {
   args?: string[];
   /** An installed `roost`, in place of this checkout's. */
   bin?: string;
+  /** A prefix for `roost up`, which must exec it. */
+  within?: string[];
 }
 
 export type Plane = Awaited<ReturnType<typeof createPlane>>;
 
 /** Not yet started. */
-export async function createPlane({ config, env: extra = {}, args = [], bin = BIN }: PlaneOptions) {
+export async function createPlane({ config, env: extra = {}, args = [], bin = BIN, within = [] }: PlaneOptions) {
   const dir = mkdtempSync(join(tmpdir(), "roost-plane-"));
   const deployment = `test-${randomBytes(4).toString("hex")}`;
   const port = await freePort();
@@ -87,7 +89,8 @@ export async function createPlane({ config, env: extra = {}, args = [], bin = BI
     },
     async start(): Promise<void> {
       const flags = ["--config", configPath, "--state", stateDir, "--port", String(port), ...args];
-      const child = plane.watch(spawn(process.execPath, [bin, "up", ...flags], { cwd: dir, env }));
+      const [command, ...words] = [...within, process.execPath, bin, "up", ...flags];
+      const child = plane.watch(spawn(command, words, { cwd: dir, env }));
       up = child;
       const settled = async () => child.exitCode !== null || (await fetch(`${url}/healthz`)).ok;
       await until(() => settled().catch(() => false), { timeout: START_TIMEOUT_MS, interval: 50 });

@@ -15,26 +15,14 @@ const MIGRATIONS = [
      hook TEXT NOT NULL, tick INTEGER NOT NULL, status TEXT NOT NULL, count INTEGER NOT NULL, bytes INTEGER NOT NULL,
      type TEXT, sender_id TEXT, event TEXT, reason TEXT, receipts TEXT NOT NULL, PRIMARY KEY (hook, tick)) WITHOUT ROWID;
    CREATE INDEX deliveries_dropped ON deliveries (hook, tick) WHERE status != 'accepted'`,
+  `CREATE INDEX deliveries_by_time ON deliveries (tick);
+   CREATE INDEX deliveries_dropped_by_time ON deliveries (tick) WHERE status != 'accepted'`,
 ];
 
 type Row = { hook: string; tick: number; status: DeliveryStatus; count: number; bytes: number } & Record<
   "type" | "sender_id" | "event" | "reason",
   string | null
 >;
-
-const ALL = "deliveries WHERE";
-const DROPPED = "deliveries INDEXED BY deliveries_dropped WHERE status != 'accepted' AND";
-
-/**
- * Each hook's first or last tick before ?1, for those that the file no longer has too. It steps from hook to hook,
- * since an index by time would cost every delivery a written row.
- */
-const ticksByHook = (end: "min" | "max", source: string): string => `
-  WITH RECURSIVE hooks (name) AS (
-    SELECT '' UNION ALL SELECT (SELECT min(hook) FROM ${source} hook > name) FROM hooks WHERE name IS NOT NULL),
-  ends AS MATERIALIZED (
-    SELECT name AS hook, (SELECT ${end}(tick) FROM ${source} hook = name AND tick < ?1) AS tick FROM hooks)
-  SELECT * FROM ends WHERE tick IS NOT NULL`;
 
 interface Arrival {
   hookId: string;
@@ -66,19 +54,16 @@ export function createDeliveries(home: Home): Deliveries {
 
   retention.define((limit) => {
     const cutoff = retention.cutoff(KEEP_DAYS);
-    let left = limit;
-    for (const { hook } of db.all<Row>(ticksByHook("min", ALL), cutoff * TICKS_PER_MS)) {
-      const old = db.all<{ receipts: string }>(
-        `DELETE FROM deliveries WHERE hook = ?1 AND tick IN
-           (SELECT tick FROM deliveries WHERE hook = ?1 AND tick < ?2 LIMIT ?3) RETURNING receipts`,
-        ...[hook, cutoff * TICKS_PER_MS, left],
-      );
-      for (const receipt of old.flatMap((row) => row.receipts.split(" ").filter(Boolean)))
+    const old = db.all<{ hook: string; receipts: string }>(
+      `DELETE FROM deliveries WHERE (hook, tick) IN
+         (SELECT hook, tick FROM deliveries INDEXED BY deliveries_by_time WHERE tick < ? LIMIT ?) RETURNING hook, receipts`,
+      ...[cutoff * TICKS_PER_MS, limit],
+    );
+    for (const { hook, receipts } of old) {
+      for (const receipt of receipts.split(" ").filter(Boolean))
         db.run("DELETE FROM receipts WHERE hook = ? AND receipt = ? AND at <= ?", hook, receipt, cutoff);
-      left -= old.length;
-      if (left === 0) return true;
     }
-    return false;
+    return old.length === limit;
   });
 
   function fold({ hookId, type }: Arrival, status: DeliveryStatus, reason: string | undefined): boolean {
@@ -120,20 +105,13 @@ export function createDeliveries(home: Home): Deliveries {
         )
         .map(({ tick }) => Math.floor(tick / TICKS_PER_MS)),
     list({ hook, dropped, before = Number.MAX_SAFE_INTEGER, limit }) {
-      const source = dropped ? DROPPED : ALL;
-      const query = `SELECT * FROM ${source} hook = ? AND tick >= ? AND tick < ? ORDER BY tick DESC LIMIT ?`;
-      const latest =
-        hook === undefined
-          ? db.all<Row>(`${ticksByHook("max", source)} ORDER BY tick DESC LIMIT ?2`, before, limit)
-          : [{ hook, tick: 0 }];
-      let rows: Row[] = [];
-      for (const each of latest) {
-        // Once a page's worth is known to be later, nothing earlier need be read.
-        const earliest = Math.max(latest[limit - 1]?.tick ?? 0, rows[limit - 1]?.tick ?? 0);
-        rows = [...rows, ...db.all<Row>(query, each.hook, earliest, before, limit)]
-          .sort((a, b) => b.tick - a.tick)
-          .slice(0, limit);
-      }
+      const source = dropped
+        ? `INDEXED BY deliveries_dropped${hook === undefined ? "_by_time" : ""} WHERE status != 'accepted' AND`
+        : "WHERE";
+      const rows = db.all<Row>(
+        `SELECT * FROM deliveries ${source} ${hook === undefined ? "" : "hook = ? AND"} tick < ? ORDER BY tick DESC LIMIT ?`,
+        ...[...(hook === undefined ? [] : [hook]), before, limit],
+      );
       return rows.map(({ hook: hookId, tick, status, count, bytes, ...row }) => ({
         ...{ hookId, tick, status, count, bytes, at: Math.floor(tick / TICKS_PER_MS) },
         ...{ type: row.type ?? undefined, senderId: row.sender_id ?? undefined },

@@ -5,6 +5,11 @@ export function bytesOf(data: string | Uint8Array): Uint8Array {
   return typeof data === "string" ? encoder.encode(data) : data;
 }
 
+/** For text that has a byte in each character. */
+export const bytesOfBinary = (text: string): Uint8Array => Uint8Array.from(text, (char) => char.charCodeAt(0));
+
+export const fromBase64 = (text: string): Uint8Array => bytesOfBinary(atob(text));
+
 export function concatBytes(...parts: (string | Uint8Array)[]): Uint8Array<ArrayBuffer> {
   const pieces = parts.map(bytesOf);
   const whole = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0));

@@ -1,4 +1,5 @@
 import { api } from "../../core/api/index.ts";
+import { fromBase64 } from "../../core/bytes.ts";
 import type { Client } from "../client/client.ts";
 
 interface ShellOptions {
@@ -14,7 +15,7 @@ export async function runInSandbox(client: Client, { where, script, signal, onTe
   const decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
   for await (const line of client.lines(api.exec, { ...where, command: ["sh", "-c", script] }, { signal })) {
     if ("exitCode" in line) return line.exitCode;
-    const bytes = Uint8Array.from(atob(line.data), (character) => character.charCodeAt(0));
+    const bytes = fromBase64(line.data);
     onText(decoders[line.stream].decode(bytes, { stream: true }));
   }
   throw new Error("the plane hung up before the command ended");

@@ -1,6 +1,6 @@
 // What real mail does with charsets that a MIME parser does not undo.
-import { decodeStrictly } from "../bytes.ts";
-import { binaryOf, bytesOfBinary } from "./source.ts";
+import { bytesOfBinary, decodeStrictly, fromBase64 } from "../bytes.ts";
+import { binaryOf } from "./source.ts";
 
 const SNIFF_BYTES = 32 * 1024;
 const ESCAPE = "\u001b";
@@ -43,6 +43,6 @@ export function decodeUtf7(text: string): string {
   return text.replace(/\+([A-Za-z\d+/]*)-?/g, (run, digits: string) => {
     if (digits === "") return "+";
     if (digits.length % 4 === 1) return run;
-    return decodeStrictly(bytesOfBinary(atob(digits)), "utf-16be") ?? run;
+    return decodeStrictly(fromBase64(digits), "utf-16be") ?? run;
   });
 }

@@ -1,5 +1,5 @@
 // A sender chooses an attachment's name. What reaches a sandbox is one harmless path segment, unique in its mail.
-import { bytesOf } from "../bytes.ts";
+import { createUniqueNames } from "../unique-names.ts";
 
 /** The mail's whole text, beside its attachments. */
 export const FULL_TEXT_FILE = "message.txt";
@@ -21,7 +21,7 @@ function extensionOf(type: string): string {
 
 /** Returns a function that names each attachment of one mail. */
 export function createNamer(): (filename: string | null, type: string) => string {
-  const taken = new Set([FULL_TEXT_FILE]);
+  const unique = createUniqueNames({ maxStemBytes: MAX_STEM_BYTES, reserved: [FULL_TEXT_FILE] });
   return (filename, type) => {
     const cleaned = (filename?.split(/[/\\]/).at(-1) ?? "")
       .slice(-255)
@@ -30,12 +30,6 @@ export function createNamer(): (filename: string | null, type: string) => string
       .replace(/^[ ._-]+|[ .]+$/g, "");
     const [, base = "", extension = ""] =
       /^(.*?)(\.[A-Za-z\d]{1,10})?$/.exec(cleaned || `attachment.${extensionOf(type)}`) ?? [];
-    const letters = [...base];
-    while (bytesOf(letters.join("")).length > MAX_STEM_BYTES) letters.pop();
-    const stem = letters.join("");
-    let name = stem + extension;
-    for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${stem}-${copy}${extension}`;
-    taken.add(name.toLowerCase());
-    return name;
+    return unique(base, extension);
   };
 }

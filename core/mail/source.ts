@@ -1,5 +1,5 @@
 // A message's bytes, before any parser sees them.
-import { bytesOf, concatBytes } from "../bytes.ts";
+import { bytesOf, bytesOfBinary, concatBytes } from "../bytes.ts";
 
 const MAX_HEAD_BYTES = 256 * 1024;
 const FIELD = /^[!-9;-~]+[ \t]*:/;
@@ -10,10 +10,6 @@ export function binaryOf(bytes: Uint8Array): string {
   let text = "";
   for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
   return text;
-}
-
-export function bytesOfBinary(text: string): Uint8Array {
-  return Uint8Array.from(text, (char) => char.charCodeAt(0));
 }
 
 /** Undoes what saving adds: UTF-16, a byte order mark, CR line ends, and an mbox's or Apple Mail's first line. */

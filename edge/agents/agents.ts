@@ -59,13 +59,10 @@ export function createAgents(home: Home): Agents {
     return cached;
   }
 
-  /** Now, and again once the transaction is over, in case it was rolled back. */
   function forget(): void {
     cached = undefined;
-    queueMicrotask(() => {
-      cached = undefined;
-    });
   }
+  home.db.onRollback(forget);
   // The first listener, so that all others see the change.
   home.signals.on("agents.changed", forget);
 

@@ -46,6 +46,7 @@ export function createPlacement(home: Home): Placement {
     db.all<{ agent: string }>("SELECT agent FROM placements WHERE host = ?", hostId).map((row) => row.agent);
   /** By host, once it has been counted, so that placing one agent does not read the rows of all the others. */
   const residents = new Map<string, Set<string>>();
+  db.onRollback(() => residents.clear());
 
   function countOn(hostId: string): number {
     const known = residents.get(hostId) ?? new Set(agentsOn(hostId).filter((agentId) => home.agents.get(agentId)));
@@ -53,14 +54,9 @@ export function createPlacement(home: Home): Placement {
     return known.size;
   }
 
-  /** Now, and again once the transaction is over, in case it was rolled back. */
   function recount(agentId: string): void {
-    const note = (): void => {
-      for (const known of residents.values()) known.delete(agentId);
-      if (home.agents.get(agentId)) residents.get(get(agentId)?.host ?? "")?.add(agentId);
-    };
-    note();
-    queueMicrotask(note);
+    for (const known of residents.values()) known.delete(agentId);
+    if (home.agents.get(agentId)) residents.get(get(agentId)?.host ?? "")?.add(agentId);
   }
 
   function assign(agentId: string, hostId: string, stage: Stage): void {

@@ -29,12 +29,11 @@ export function createSlots(home: Home): Slots {
     db.get<{ host: string }>("SELECT host FROM slot_queue WHERE agent = ?", agentId)?.host;
   /** By host and agent. It lasts until the line moves, so that a list of agents reads the line once. */
   const places = new Map<string, Map<string, number>>();
+  db.onRollback(() => places.clear());
 
   function change(query: string, ...values: string[]): void {
     db.run(query, ...values);
     places.clear();
-    // In case the change is rolled back.
-    queueMicrotask(() => places.clear());
   }
   const leave = (agentId: string): void => change("DELETE FROM slot_queue WHERE agent = ?", agentId);
 

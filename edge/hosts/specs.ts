@@ -34,7 +34,7 @@ export function createSpecs(home: Home): Specs {
     if (!cli) throw new Error(`agent ${id} uses the CLI "${agent.cli}", which the file does not define`);
     const secrets = { ...home.providerKeys.neededBy(agent), logins: agent.mcp.filter(home.logins.since) };
     const models = home.store.view()?.models ?? [];
-    const mcp = mcpServersOf(agent, home.store.view()?.mcp ?? []).map((server) => {
+    const mcp = mcpServersOf(agent, home.store.servers()).map((server) => {
       // A server may offer other tools to a client that is logged in.
       const since = home.logins.since(server.name);
       return since ? { ...server, revision: String(since) } : server;

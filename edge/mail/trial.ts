@@ -1,10 +1,11 @@
 // `roost mail send`: an operator's token stands in for the sender's signature. The sender rules, the frame and the
 // isolation are the real ones, but the thread is apart from that sender's own, and nothing is mailed.
+
 import { api } from "../../core/api/index.ts";
+import { fromBase64 } from "../../core/bytes.ts";
 import { isSendable, normalAddress } from "../../core/mail/address.ts";
 import { ruleFor } from "../../core/mail/admit.ts";
 import { createNamer } from "../../core/mail/filenames.ts";
-import { bytesOfBinary } from "../../core/mail/source.ts";
 import { MAX_SUBJECT_CHARS, oneLine, replySubject } from "../../core/mail/subject.ts";
 import { apiError } from "../api/errors.ts";
 import type { Home } from "../home/home.ts";
@@ -49,7 +50,7 @@ export function serveTrial(
       attachments: input.files.map(({ name, base64 }) => ({
         name: nameOf(name, type),
         type,
-        bytes: bytesOfBinary(atob(base64)),
+        bytes: fromBase64(base64),
       })),
     };
     return home.db.transaction(() => {

@@ -28,7 +28,6 @@ export function createHealth(home: Home): Health {
   const { db, logins, signals } = home;
   db.migrate("mcp_health", MIGRATIONS);
   const running = new Map<string, Promise<void>>();
-  const shelf = (): McpConfig[] => home.store.view()?.mcp ?? [];
   const stateOf = (server: McpConfig): string => JSON.stringify([server, logins.since(server.id)]);
 
   function of(server: McpConfig): Known {
@@ -69,7 +68,7 @@ export function createHealth(home: Home): Health {
     const found = await ask(server, holder).catch(
       (error: unknown): Known => ({ health: "down", tools: before.tools, problem: problemOf(error) }),
     );
-    const current = shelf().find(({ id }) => id === server.id);
+    const current = home.store.servers().find(({ id }) => id === server.id);
     if (found.health === "unchecked" || !current || stateOf(current) !== state) return;
     const tools = found.tools.slice(0, MAX_TOOLS).map((name) => name.slice(0, MAX_NAME_CHARS));
     const known = JSON.stringify({ ...found, tools, checkedAt: home.now() });
@@ -98,20 +97,20 @@ export function createHealth(home: Home): Health {
   signals.on("turn.ended", (turn, outcome) => {
     const holder = home.agents.get(turn.agent);
     if (outcome.kind !== "answered" || turn.isolated || !holder?.mcp.length) return;
-    for (const server of shelf()) if (holder.mcp.includes(server.id)) checkIfOld(server, { holder });
+    for (const server of home.store.servers()) if (holder.mcp.includes(server.id)) checkIfOld(server, { holder });
   });
 
   home.reports.on("audit", ({ records }) => {
     const failed = records.filter(
       ({ status = 0, grant }) => grant?.startsWith("mcp:") && (status >= 500 || status === 401),
     );
-    for (const server of failed.length > 0 ? shelf() : [])
+    for (const server of failed.length > 0 ? home.store.servers() : [])
       if (failed.some(({ grant }) => grant === `mcp:${server.id}`)) checkIfOld(server, { freshMs: FRESH_MS.other });
   });
 
   signals.on("store.changed", ({ kind, id }) => {
     if (kind !== "server" && kind !== "login") return;
-    const server = shelf().find((one) => one.id === id);
+    const server = home.store.servers().find((one) => one.id === id);
     if (!server) db.run("DELETE FROM mcp_health WHERE server = ?", id);
     else if (server.kind === "url" && home.hosts.list().some((host) => home.links.get(host.id))) checkIfOld(server, {});
   });

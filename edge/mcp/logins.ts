@@ -56,7 +56,7 @@ export function createLogins(home: Home): Logins {
   const refreshing = new Map<string, Promise<string | undefined>>();
 
   function serverOf(id: string): UrlServer | undefined {
-    const server = store.view()?.mcp.find((one) => one.id === id);
+    const server = store.servers().find((one) => one.id === id);
     return server?.kind === "url" ? server : undefined;
   }
 

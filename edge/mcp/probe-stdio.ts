@@ -1,5 +1,7 @@
 // Asks a stdio server for its tools where it really runs: in a holder's sandbox.
+
 import { z } from "zod";
+import { fromBase64 } from "../../core/bytes.ts";
 import type { AgentConfig, McpConfig } from "../../core/config/types.ts";
 import { parseJson } from "../../core/json.ts";
 import { execOutputSchema } from "../../core/protocol/link.ts";
@@ -45,7 +47,7 @@ export async function toolsOf(
     unread = lines.pop() ?? "";
     for (const line of lines) {
       const { stream, data } = execOutputSchema.parse(JSON.parse(line));
-      const sent = Uint8Array.from(atob(data), (char) => char.charCodeAt(0));
+      const sent = fromBase64(data);
       printed[stream] = (printed[stream] + decoders[stream].decode(sent, { stream: true })).slice(-MAX_OUTPUT_CHARS);
     }
     const messages = printed.stdout.split("\n");

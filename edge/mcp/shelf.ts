@@ -19,10 +19,9 @@ const WAIT_MS = 20_000;
 export function serveShelf(home: Home): void {
   const { store, logins } = home;
   const health = createHealth(home);
-  const shelf = (): McpConfig[] => store.view()?.mcp ?? [];
 
   function serverOf(id: string): McpConfig {
-    const server = shelf().find((one) => one.id === id);
+    const server = store.servers().find((one) => one.id === id);
     if (!server) throw apiError(404, `there is no server "${id}". \`roost mcp\` lists the shelf.`);
     return server;
   }
@@ -63,7 +62,7 @@ export function serveShelf(home: Home): void {
       { name: "clientId", label: "Client id", type: "text", help: "Only if the server does not register clients" },
       { name: "clientSecret", label: "Client secret", type: "secret" },
     ],
-    rows: (caller) => shelf().flatMap((server) => loginRow(server, caller)),
+    rows: (caller) => store.servers().flatMap((server) => loginRow(server, caller)),
     async put({ server = "", clientId, clientSecret }, { by, planeUrl = "" }) {
       await logins.begin(server, {
         by,
@@ -79,9 +78,9 @@ export function serveShelf(home: Home): void {
   store.refiners.push({
     section: "mcp",
     refine(section) {
-      const views = shelf().map(viewOf);
+      const views = store.servers().map(viewOf);
       const ailing = views.filter((view) => view.health === "down" || view.health === "needs_login");
-      const choices = shelf().flatMap(({ id, kind }) => (kind === "url" ? id : []));
+      const choices = store.servers().flatMap(({ id, kind }) => (kind === "url" ? id : []));
       return {
         ...section,
         status: section.status + (ailing.length > 0 ? `; not working: ${listOf(ailing.map(({ id }) => id))}` : ""),
@@ -105,12 +104,13 @@ export function serveShelf(home: Home): void {
 
   // The next server of that name must not go to this one's holders.
   home.signals.on("store.changed", ({ action, kind, id, by }) => {
-    if (action !== "removed" || kind !== KINDS.server.kind || shelf().some((server) => server.id === id)) return;
+    if (action !== "removed" || kind !== KINDS.server.kind || store.servers().some((server) => server.id === id))
+      return;
     const holders = store.rows().filter((row) => row.kind === KINDS.holder.kind && row.values.server === id);
     for (const row of holders) store.remove({ ...row, by });
   });
 
-  home.api.serve(api.listServers, () => ({ items: shelf().map(viewOf) }));
+  home.api.serve(api.listServers, () => ({ items: store.servers().map(viewOf) }));
   home.api.serve(api.checkServer, async ({ server }) => {
     await health.check(serverOf(server));
     return viewOf(serverOf(server));

@@ -20,12 +20,20 @@ export class PlaneObject extends DurableObject<Env> {
   constructor(state: DurableObjectState, env: Env) {
     super(state, env);
     const db = createDatabase(state.storage);
-    this.#timers = createTimers({ db, storage: state.storage, now: () => Date.now(), onError: console.error });
-    this.#rollOut = createRollout({ db, timers: this.#timers, env });
-    this.#rejections = createRejections({ db, now: () => Date.now() });
-    this.#sessions = createSessions({ db, now: () => Date.now() });
-    this.#tokens = createTokens({ db, now: Date.now });
-    db.refuseUnknownModules();
+    const now = (): number => Date.now();
+    // One transaction, so that data from a newer Roost is refused with no other module migrated.
+    [this.#timers, this.#rollOut, this.#rejections, this.#sessions, this.#tokens] = db.transaction(() => {
+      const timers = createTimers({ db, storage: state.storage, now, onError: console.error });
+      const modules = [
+        timers,
+        createRollout({ db, timers, env }),
+        createRejections({ db, now }),
+        createSessions({ db, now }),
+        createTokens({ db, now }),
+      ] as const;
+      db.refuseUnknownModules();
+      return modules;
+    });
   }
 
   rollOut(wanted: Parameters<RollOut>[0]): Promise<PendingHome[]> {

@@ -15,16 +15,27 @@ export interface Database {
   sizeBytes(): number;
   /** All or nothing. It may nest. */
   transaction<T>(work: () => T): T;
+  /** For what remembers rows in memory: `forget` runs after each transaction that is undone. */
+  onRollback(forget: () => void): void;
 }
 
 export function createDatabase(storage: DurableObjectStorage): Database {
+  const caches: (() => void)[] = [];
   const db: Database = {
     all: <T extends Row>(query: string, ...values: SqlStorageValue[]) =>
       storage.sql.exec<T>(query, ...values).toArray(),
     get: <T extends Row>(query: string, ...values: SqlStorageValue[]) => db.all<T>(query, ...values)[0],
     run: (query, ...values) => void db.all(query, ...values),
     sizeBytes: () => storage.sql.databaseSize,
-    transaction: (work) => storage.transactionSync(work),
+    transaction(work) {
+      try {
+        return storage.transactionSync(work);
+      } catch (error) {
+        for (const forget of caches) forget();
+        throw error;
+      }
+    },
+    onRollback: (forget) => void caches.push(forget),
     modules: new Map(),
     refuseUnknownModules() {
       for (const [module, version] of atOpening) pendingMigrations(module, db.modules.get(module) ?? [], version);

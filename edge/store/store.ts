@@ -2,7 +2,7 @@
 // announced in one transaction.
 import type { ConfigRow, Form, SavedRow, Section, SectionName, Values } from "../../core/api/config.ts";
 import type { Caller } from "../../core/api/operation.ts";
-import type { HomeConfig } from "../../core/config/types.ts";
+import type { HomeConfig, McpConfig } from "../../core/config/types.ts";
 import { judgeRow } from "../../core/store/change.ts";
 import { findKind } from "../../core/store/kinds.ts";
 import { applyStore, type Overlay } from "../../core/store/overlay.ts";
@@ -41,6 +41,8 @@ export interface Store {
   /** The home's models, search, MCP servers and email with both layers merged. Undefined for a removed home. */
   view(): HomeConfig | undefined;
   overlay(): Overlay | undefined;
+  /** The MCP shelf, of the file and the store together. */
+  servers(): McpConfig[];
   /** Oldest first. */
   rows(): readonly Kept[];
   /** Adds a row, or replaces the one of the same id. Throws the API's error if the file overrules it. */
@@ -73,13 +75,13 @@ export function createStore(home: Home): Store {
     return cached;
   }
 
+  function forget(): void {
+    cached = undefined;
+  }
+  db.onRollback(forget);
+
   function record(change: NewChange): void {
-    const forget = (): void => {
-      cached = undefined;
-    };
     forget();
-    // Again once the caller's transaction is over, in case it was rolled back.
-    queueMicrotask(forget);
     db.transaction(() => {
       audit(change);
       signals.emit("store.changed", change);
@@ -107,6 +109,7 @@ export function createStore(home: Home): Store {
   return {
     view: () => load().overlay?.config,
     overlay: () => load().overlay,
+    servers: () => load().overlay?.config.mcp ?? [],
     rows: () => load().rows,
     record,
     refiners: [],

@@ -1,6 +1,9 @@
+import { runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { api } from "../../core/api/index.ts";
 import { DAY_MS } from "../../core/time.ts";
+import { PlaneObject } from "../../edge/plane/object.ts";
 import { BASIC, startEdge } from "./support.ts";
 
 test("a timer that throws is rolled back and tried again, and does not hold up the others", async () => {
@@ -90,4 +93,27 @@ test.each(["inbox", "future"])("a home does not start on the %s tables of a newe
   await edge.evict();
   const { pending } = await edge.client.call(api.confirmFile, {});
   expect(pending).toEqual([{ home: "default", reason: expect.stringContaining(`${module} data is at version 99`) }]);
+});
+
+test("the plane's object migrates nothing beside the tables of a newer Roost", async () => {
+  await runInDurableObject(env.ROOST_PLANE.getByName("of a newer Roost"), (_, state) => {
+    const { sql } = state.storage;
+    sql.exec("DROP TABLE rejected_mail; UPDATE migrations SET module = 'future' WHERE module = 'rejected-mail'");
+    const stored = () => ["migrations", "sqlite_schema"].map((table) => sql.exec(`SELECT * FROM ${table}`).toArray());
+    const before = stored();
+    expect(() => new PlaneObject(state, env)).toThrow("future data is at version 1");
+    expect(stored()).toEqual(before);
+  });
+});
+
+test("what a module remembers of its rows is forgotten as soon as their transaction is undone", async () => {
+  const edge = await startEdge();
+  await edge.inHome(({ db, agents, placement }) => {
+    function placeAndFail() {
+      placement.assign(agents.list()[0].id, "local", "placed");
+      throw new Error(`undone with ${placement.countOn("local")}`);
+    }
+    expect(() => db.transaction(placeAndFail)).toThrow("undone with 1");
+    expect(placement.countOn("local")).toBe(0);
+  });
 });

@@ -147,7 +147,11 @@ const rows: Omit<SlashCommand, "ofAgent">[] = [
     role: "operator",
     subcommand: "rm",
     async run({ client, where, args }) {
-      if (args !== where.agent) throw new Error(`To remove this agent, repeat its name: /remove ${where.agent}`);
+      if (args !== where.agent) {
+        throw new Error(
+          `This removes ${where.agent}, the agent on screen. To do that, repeat its name: /remove ${where.agent}`,
+        );
+      }
       const { removed } = await client.call(api.removeAgent, where);
       return { say: `Removed ${removed.join(", ")}. The files are kept.` };
     },

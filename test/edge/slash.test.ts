@@ -37,7 +37,7 @@ test("an agent is made, and removed only by its own name", async () => {
   expect(await run("/peers")).toMatch(/^● maker: /);
   expect(await run("/restart", "maker")).toContain("is asleep");
   expect(await run("/clear", "maker")).toContain("afresh");
-  await expect(run("/remove scout", "maker")).rejects.toThrow("/remove maker");
+  await expect(run("/remove scout", "maker")).rejects.toThrow(/removes maker, the agent on screen.*\/remove maker/);
   await run("/remove maker", "maker");
   expect(await rows()).toMatchObject([{ id: "scout" }]);
 });

@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { api } from "../../core/api/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import { apiError } from "../api/errors.ts";
+import { setDeadline } from "../deadline.ts";
 import type { Home } from "../home/home.ts";
 import { createRelay, type Relay } from "../hosts/relay.ts";
 
@@ -15,7 +16,7 @@ interface Upload {
   abort: AbortController;
   /** Never rejects: a failure aborts the relay, and is the signal's reason. */
   over: Promise<void>;
-  stalled?: ReturnType<typeof setTimeout>;
+  cancelDeadline?(): void;
 }
 
 export function serveRestoredFiles(home: Home): void {
@@ -78,7 +79,7 @@ export function serveRestoredFiles(home: Home): void {
     const { relay, abort, over } = upload;
     const forget = (): void => void (uploads.get(agentId) === upload && uploads.delete(agentId));
     const bytes = Buffer.from(data, "base64");
-    clearTimeout(upload.stalled);
+    upload.cancelDeadline?.();
     upload.offset = Number.NaN;
     // The host may answer before it has read to the end.
     await Promise.race([relay.write(bytes), over]).catch(() => undefined);
@@ -88,10 +89,10 @@ export function serveRestoredFiles(home: Home): void {
       return abort.signal.aborted ? failing(abort.signal.reason) : {};
     }
     upload.offset = offset + bytes.length;
-    upload.stalled = setTimeout(() => {
+    upload.cancelDeadline = setDeadline(STALLED_AFTER_MS, () => {
       abort.abort(new Error("the next piece did not come"));
       forget();
-    }, STALLED_AFTER_MS);
+    });
     return {};
   });
 }

@@ -1,5 +1,6 @@
 // How a home's modules hear of each other. Listeners run at once, inside the emitter's transaction,
 // so what they store commits or rolls back with it.
+import { setDeadline } from "../deadline.ts";
 
 /** Each module declares its own signals by adding to this interface. */
 export interface SignalMap {
@@ -40,10 +41,10 @@ export function createSignals(): Signals {
       new Promise((resolve) => {
         const finish = (heard: boolean): void => {
           off();
-          clearTimeout(timeout);
+          cancelDeadline();
           resolve(heard);
         };
-        const timeout = setTimeout(() => finish(false), timeoutMs);
+        const cancelDeadline = setDeadline(timeoutMs, () => finish(false));
         const off = on(signal, (...args) => void (matches(...args) && finish(true)));
       }),
   };

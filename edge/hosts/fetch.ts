@@ -3,6 +3,7 @@
 import { concatBytes } from "../../core/bytes.ts";
 import type { Grant } from "../../core/policy/grant.ts";
 import { fetchedHeadSchema } from "../../core/protocol/services.ts";
+import { setDeadline } from "../deadline.ts";
 import type { Home } from "../home/home.ts";
 import type { Secrets } from "../models/keys.ts";
 
@@ -43,7 +44,7 @@ export function hostFetch(home: Home, options: HostFetchOptions): Fetch {
     const ending = new AbortController();
     const signal = AbortSignal.any([ending.signal, ...(init.signal ? [init.signal] : [])]);
     const late = new Error(`${new URL(url).host} did not answer in ${timeoutMs / 1000} s`);
-    const timeout = setTimeout(() => ending.abort(late), timeoutMs);
+    const cancelDeadline = setDeadline(timeoutMs, () => ending.abort(late));
     const answered = Promise.withResolvers<Response>();
     let sink: ReadableStreamDefaultController<Uint8Array> | undefined;
     const body = new ReadableStream<Uint8Array>({
@@ -77,7 +78,7 @@ export function hostFetch(home: Home, options: HostFetchOptions): Fetch {
       )
       .then(() => (head ? Promise.reject(new Error("the host gave no answer")) : sink?.close()))
       .catch((error: unknown) => (head ? answered.reject(error) : sink?.error(error)))
-      .finally(() => clearTimeout(timeout));
+      .finally(cancelDeadline);
     return answered.promise;
   };
 }

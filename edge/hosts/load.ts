@@ -1,3 +1,4 @@
+import { setDeadline } from "../deadline.ts";
 import type { Home } from "../home/home.ts";
 
 const TIMEOUT_MS = 2000;
@@ -6,11 +7,11 @@ const TIMEOUT_MS = 2000;
 export async function refreshLoad(home: Home, hostId: string): Promise<void> {
   const abort = new AbortController();
   // Not AbortSignal.timeout, whose timer would keep the home from hibernating.
-  const timeout = setTimeout(() => abort.abort(), TIMEOUT_MS);
+  const cancelDeadline = setDeadline(TIMEOUT_MS, () => abort.abort());
   const load = await home.links
     .get(hostId)
     ?.peer.call("machine.load", { now: home.now() }, { signal: abort.signal })
     .catch(() => undefined);
-  clearTimeout(timeout);
+  cancelDeadline();
   if (load) home.hosts.update(hostId, { load: JSON.stringify(load) });
 }

@@ -12,6 +12,7 @@ import {
   type Result,
 } from "../../core/protocol/peer.ts";
 import { signProof, verifyProof } from "../../core/protocol/proof.ts";
+import { setDeadline } from "../deadline.ts";
 import type { Home } from "../home/home.ts";
 
 const CONTROL_TIMEOUT_MS = 15_000;
@@ -55,14 +56,14 @@ export function createLink(home: Home, { hostId, handlers, proven = false, send,
   });
 
   const control: Link["control"] = async (method, params) => {
-    const timeout = setTimeout(() => peer.close("the host-agent stopped answering"), CONTROL_TIMEOUT_MS);
+    const cancelDeadline = setDeadline(CONTROL_TIMEOUT_MS, () => peer.close("the host-agent stopped answering"));
     try {
       return await peer.call(method, params);
     } catch (error) {
       peer.close(messageOf(error));
       throw new ConnectionLost(messageOf(error));
     } finally {
-      clearTimeout(timeout);
+      cancelDeadline();
     }
   };
 

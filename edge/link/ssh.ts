@@ -6,6 +6,7 @@ import ssh2 from "ssh2";
 import type { HostConfig } from "../../core/config/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { KeyPair } from "../../core/keys.ts";
+import { setDeadline } from "../deadline.ts";
 import { privateKeyPem } from "./ssh-key.ts";
 import { readRelay, relayCommand } from "./ssh-relay.ts";
 
@@ -70,7 +71,7 @@ function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined):
   }
 
   return new Promise((resolve, reject) => {
-    let timeout: ReturnType<typeof setTimeout> | undefined;
+    let cancelDeadline = (): void => {};
     let end = (reason: string): void => {
       const wrong = offeredKey === undefined ? algorithms !== undefined : offeredKey !== ssh.hostKey;
       reject(wrong ? new WrongHostKey(reason) : new Error(reason));
@@ -78,19 +79,19 @@ function dialWith(options: SshOptions, algorithms: ssh2.Algorithms | undefined):
     const close = (reason: string): void => {
       const tell = end;
       end = () => {};
-      clearTimeout(timeout);
+      cancelDeadline();
       client.destroy();
       tell(reason);
     };
     client.on("error", (error) => close(explain(error)));
     client.on("close", () => close(`${machine} closed the SSH connection`));
     client.on("ready", () => {
-      timeout = setTimeout(() => close(`${machine} did not open a channel in time`), CONNECT_TIMEOUT_MS);
+      cancelDeadline = setDeadline(CONNECT_TIMEOUT_MS, () => close(`${machine} did not open a channel in time`));
       // sshd runs the command in the key's line, whatever is asked for here.
       client.exec(relayCommand(agentPort), (error, channel) => {
         if (error) return close(`${machine} refused the edge a session (${error.message}). See its sshd's log.`);
         function onReady(): void {
-          clearTimeout(timeout);
+          cancelDeadline();
           end = onClose;
           resolve({ send: (text) => void channel.write(`${text}\n`), close });
         }

@@ -4,6 +4,7 @@ import { backoffMs } from "../../core/backoff.ts";
 import { messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { HOUR_MS, SECOND_MS } from "../../core/time.ts";
+import { setDeadline } from "../deadline.ts";
 import type { Home } from "../home/home.ts";
 
 const SEND_TIMEOUT_MS = 20_000;
@@ -89,9 +90,9 @@ export function createOutbox(home: Home): Outbox {
       );
       timer.clear(id);
     };
-    // Cleared afterwards, since a pending timeout keeps the home in memory.
+    // Cancelled afterwards, since a pending timeout keeps the home in memory.
     const late = new AbortController();
-    const timeout = setTimeout(() => late.abort(new Error("it took too long to answer")), SEND_TIMEOUT_MS);
+    const cancelDeadline = setDeadline(SEND_TIMEOUT_MS, () => late.abort(new Error("it took too long to answer")));
     try {
       const carrier = carriers.get(row.kind);
       if (!carrier) throw new Error("this version of Roost cannot send it");
@@ -111,7 +112,7 @@ export function createOutbox(home: Home): Outbox {
       if (final) home.signals.emit("outbox.failed", { ...about, id, kind: row.kind }, reason);
       else timer.set(id, home.now() + Math.max(backoffMs(attempts, BACKOFF), askedWaitMs(error, home.now())));
     } finally {
-      clearTimeout(timeout);
+      cancelDeadline();
     }
   }
 

@@ -1,0 +1,24 @@
+// A timeout for code that runs in a Durable Object. workerd keeps about 350 bytes of each cleared timeout until the
+// object is evicted, which a busy one never is. So none is cleared here: a deadline is a chain of short ones that all fire.
+
+/** The longest that a cancelled deadline keeps its object from hibernating. */
+const STEP_MS = 250;
+
+/** Returns the function that cancels it. */
+export function setDeadline(afterMs: number, onLate: () => void): () => void {
+  let cancelled = false;
+  function wait(leftMs: number): void {
+    setTimeout(
+      () => {
+        if (cancelled) return;
+        if (leftMs > STEP_MS) wait(leftMs - STEP_MS);
+        else onLate();
+      },
+      Math.min(leftMs, STEP_MS),
+    );
+  }
+  wait(afterMs);
+  return () => {
+    cancelled = true;
+  };
+}

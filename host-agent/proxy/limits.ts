@@ -17,6 +17,10 @@ export interface Limits {
   policyWaitMs: number;
   /** For a person to answer an `ask`, before the request is refused. */
   askMs: number;
+  /** For an MCP server to answer a handshake, before it is remembered as silent. Also the pause between tries of one. */
+  silentAfterMs: number;
+  /** For one that is so remembered, before its client is told. */
+  silentWaitMs: number;
   /** Of one body that must be read whole: a model request, or one under an `ask`. */
   wholeBodyBytes: number;
   /** Of all such bodies at once, for each sandbox. */
@@ -34,6 +38,8 @@ export const DEFAULT_LIMITS: Limits = {
   connectMs: 15_000,
   policyWaitMs: 30_000,
   askMs: 60_000,
+  silentAfterMs: 5000,
+  silentWaitMs: 1000,
   wholeBodyBytes: 32 * 1024 * 1024,
   heldBytes: 128 * 1024 * 1024,
   journalBytes: 64 * 1024 * 1024,

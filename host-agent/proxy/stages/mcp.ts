@@ -1,5 +1,5 @@
 // Requests to a server on the shelf. The proxy attaches the token of one that is logged in, and puts streamable
-// HTTP in front of one that speaks only the older SSE transport. All others pass on untouched.
+// HTTP in front of one that speaks only the older SSE transport. A silent one is not waited for. All others pass on untouched.
 
 import { parseJson } from "../../../core/json.ts";
 import { decide } from "../../../core/policy/decide.ts";
@@ -7,8 +7,10 @@ import { NOT_STREAMABLE } from "../../../core/protocol/mcp.ts";
 import type { Exchange, Reply, Stage } from "../exchange.ts";
 import { upstreamFailed } from "../forward.ts";
 import type { HomeLink } from "../home.ts";
+import type { Limits } from "../limits.ts";
 import { createBridges, messageSchema } from "../mcp/bridges.ts";
 import { createSender } from "../mcp/sender.ts";
+import { type Attempt, createSilences } from "../mcp/silence.ts";
 import type { Pools } from "../pools.ts";
 import { Refusal } from "../refusal.ts";
 import { maskedHeaders } from "../response.ts";
@@ -25,9 +27,10 @@ function bridged(answer: object | undefined, status = answer ? 200 : 202): Reply
   return { status, headers, body, verdict: "allowed", reason: "relayed to a server on the SSE transport" };
 }
 
-export function mcpStage(options: { link: HomeLink; pools: Pools; readWhole: ReadWhole }): Stage {
+export function mcpStage(options: { link: HomeLink; pools: Pools; limits: Limits; readWhole: ReadWhole }): Stage {
   const send = createSender(options);
   const bridges = createBridges(send);
+  const silences = createSilences(options.limits);
 
   async function relay(exchange: Exchange, server: string): Promise<Reply> {
     const { method, path, query, flight, headers } = exchange;
@@ -41,7 +44,8 @@ export function mcpStage(options: { link: HomeLink; pools: Pools; readWhole: Rea
     };
     if (message && bridges.knows(exchange)) return bridged(await bridges.relay(exchange, { server, message, allows }));
 
-    const answer = await send(exchange, { server, method, path: path + query, headers, body, signal: flight.signal });
+    const attempt: Attempt = (signal) => send(exchange, { server, method, path: path + query, headers, body, signal });
+    const answer = await silences.send(exchange, { server, method: message?.method, attempt });
     if (message && NOT_STREAMABLE.includes(answer.statusCode) && (await bridges.opens(exchange, { server, allows }))) {
       await answer.body.dump();
       return bridged(await bridges.relay(exchange, { server, message, allows }));
@@ -58,6 +62,8 @@ export function mcpStage(options: { link: HomeLink; pools: Pools; readWhole: Rea
     if (server === undefined || exchange.websocket) return undefined;
     // A bridge has no stream of its own to open, and no session to end.
     if (exchange.method !== "POST" && bridges.knows(exchange)) return bridged(undefined, 405);
+    // A client whose handshake has failed tries the older transport next.
+    if (exchange.method === "GET" && !exchange.headers["mcp-session-id"]) silences.requireAnswering(exchange, server);
     const mayNeedBridge = exchange.method === "POST" && !exchange.headers["mcp-session-id"];
     if (!mayNeedBridge && !exchange.agent.logins?.includes(server)) return undefined;
     return relay(exchange, server).catch((error: unknown) =>

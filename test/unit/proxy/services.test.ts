@@ -62,3 +62,27 @@ test("a login's token is attached, masked and refreshed, and an SSE server is br
   for (const _ of ["opening", "open"])
     expect(JSON.parse(await say("/sse"))).toMatchObject({ id: 7, result: { content: [{ text: "bridged" }] } });
 });
+
+test("an MCP server that left a handshake unanswered is not waited for, until it answers one", async () => {
+  const unanswered = [];
+  const rig = await startRig({
+    grant: { derivedFrom: "mcp:docs" },
+    limits: { silentAfterMs: 0, silentWaitMs: 100 },
+    handler: (request, response) => (request.url === "/slow" ? unanswered.push(response) : response.end("ok")),
+  });
+  const post = (method: string, path = "/slow", signal?: AbortSignal) =>
+    rig.send(path, { method: "POST", body: JSON.stringify({ id: 1, method }), signal });
+  const statusOf = async (sent) => (await sent).statusCode;
+  const firstTurn = new AbortController();
+  const first = post("initialize", "/slow", firstTurn.signal);
+  await expect.poll(() => unanswered.length).toBe(1);
+  await expect.poll(() => statusOf(rig.send("/sse"))).toBe(504);
+  firstTurn.abort();
+  await expect(first).rejects.toThrow("aborted");
+
+  expect(await (await post("initialize")).body.text()).toContain("the server docs does not answer");
+  expect(await statusOf(post("tools/call", "/quick"))).toBe(200);
+  await expect.poll(() => unanswered.length).toBe(2);
+  unanswered[1].end("late");
+  await expect.poll(() => statusOf(rig.send("/sse"))).toBe(200);
+});

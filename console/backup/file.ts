@@ -1,6 +1,7 @@
 // A backup's file: gzipped lines of JSON. The first gives the format's version and the last says that it is whole.
-import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, existsSync, renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { pipeline as chain } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
@@ -11,6 +12,7 @@ import { createLineSplitter } from "../../core/protocol/frames.ts";
 import { UsageError } from "../cli/errors.ts";
 
 const FORMAT = "roost-backup";
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number() });
 
@@ -26,25 +28,38 @@ const entrySchema = z.discriminatedUnion("type", [
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 
+function requireFree(path: string): void {
+  if (existsSync(path)) throw new UsageError(`${path} exists already. Name another file.`);
+  if (!existsSync(dirname(path))) throw new UsageError(`there is no folder ${dirname(path)}. Make it first.`);
+}
+
 /** The file appears whole or not at all, and only its owner can read it. */
 export async function writeBackup(path: string, entries: AsyncIterable<Entry>): Promise<void> {
-  if (existsSync(path)) throw new UsageError(`${path} exists already. Name another file.`);
+  requireFree(path);
   async function* lines(): AsyncGenerator<string> {
     yield `${JSON.stringify({ format: FORMAT, version: BACKUP_VERSION })}\n`;
     for await (const entry of entries) yield `${JSON.stringify(entry)}\n`;
     yield `${JSON.stringify({ type: "end" })}\n`;
   }
-  const draft = `${path}.partial`;
+  // Its own, since two runs may name one file.
+  const draft = `${path}.${randomUUID().slice(0, 8)}.partial`;
+  const discard = (): void => rmSync(draft, { force: true });
+  function interrupted(signal: NodeJS.Signals): void {
+    discard();
+    process.kill(process.pid, signal);
+  }
+  for (const signal of ENDING_SIGNALS) process.once(signal, interrupted);
   try {
-    await rm(draft, { force: true });
     await pipeline(
       lines,
       createGzip({ level: 1 }),
       createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true }),
     );
-    await rename(draft, path);
+    requireFree(path);
+    renameSync(draft, path);
   } finally {
-    await rm(draft, { force: true });
+    for (const signal of ENDING_SIGNALS) process.off(signal, interrupted);
+    discard();
   }
 }
 

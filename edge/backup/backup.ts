@@ -8,12 +8,17 @@ import { apiError } from "../api/errors.ts";
 import { jsonLine, streamLines } from "../api/serve.ts";
 import type { Home } from "../home/home.ts";
 import { identityOf } from "../hosts/enrolment.ts";
+import { type Write, watchStalls } from "./stalls.ts";
 import { copyAside, dropScratch, readCopy } from "./tables.ts";
 
 const CLEAR_UP_MS = 5 * 60_000;
+const STILL_DOWN_MS = 30_000;
 
 export function serveBackup(home: Home): void {
-  const { db, placement } = home;
+  const { db, links, placement } = home;
+  const unlessStalled = watchStalls(home);
+  /** When this backup's wait for each host last ran out. */
+  const gaveUpAt = new Map<string, number>();
   let reading = false;
   // For a copy whose reader died with the home.
   const clearUp = home.timers.define("backup", () => {
@@ -36,7 +41,8 @@ export function serveBackup(home: Home): void {
       home.log.write({ kind: "home.backup", message: `${caller.name} began a backup` });
     });
     reading = true;
-    return streamLines(async (write) => {
+    gaveUpAt.clear();
+    async function send(write: Write): Promise<object> {
       try {
         let total = 0;
         await write(jsonLine({ manifest }));
@@ -50,15 +56,21 @@ export function serveBackup(home: Home): void {
         dropScratch(db, "scratch_backup_");
         clearUp.clear("");
       }
-    });
+    }
+    return streamLines((write) => unlessStalled(write, send));
   });
 
   home.api.serve(api.exportFiles, ({ agent: agentId }) => {
     const hostId = placement.hostOf(agentId);
     if (!hostId) throw apiError(404, `no host of home ${home.id} has files of "${agentId}"`);
     const params = { agentId, image: home.agents.get(agentId)?.image, stop: false };
-    return streamLines((write, signal) =>
-      home.links.use(hostId, async (link) => {
+    // Or a backup would wait for a host that is down once for each of its agents.
+    if (!links.get(hostId) && home.now() - (gaveUpAt.get(hostId) ?? 0) < STILL_DOWN_MS)
+      throw apiError(502, links.whyDown(hostId));
+    let reached = false;
+    const send = (write: Write, signal: AbortSignal): Promise<object> =>
+      links.use(hostId, async (link) => {
+        reached = true;
         if (placement.hostOf(agentId) !== hostId) throw new Error("it has just moved. Try again.");
         let bytes = 0;
         const output = (chunk: Uint8Array): Promise<void> => {
@@ -67,6 +79,10 @@ export function serveBackup(home: Home): void {
         };
         await home.holds.during(agentId, "copying", () => link.peer.call("volumes.export", params, { output, signal }));
         return { bytes };
+      });
+    return streamLines((write, signal) =>
+      unlessStalled(write, (watched) => send(watched, signal)).finally(() => {
+        if (!reached) gaveUpAt.set(hostId, home.now());
       }),
     );
   });

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { Buffer } from "node:buffer";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { api } from "../../core/api/index.ts";
 import { sha256Hex } from "../../core/bytes.ts";
 import { copyAside, readCopy, stage, swapIn } from "../../edge/backup/tables.ts";
@@ -196,4 +196,32 @@ test("a yes that was used after the backup is not good again", async () => {
   await restore(edge, backup);
   await barn.connect();
   expect((await ask("third")).answer).toBe("pending");
+});
+
+test("a backup that is no longer read lets its agent go", async () => {
+  const { edge, barn, turn, wake, agent } = await withHistory();
+  await barn.answer(turn);
+  let exporting: AbortSignal;
+  barn.handlers["volumes.export"] = async (_params, { write, signal }) => {
+    exporting = signal;
+    for (let megabytes = 0; megabytes < 64; megabytes++) await write(new Uint8Array(1e6));
+  };
+  const lines = edge.client.lines(api.exportFiles, { home: "default", agent: "scout" })[Symbol.asyncIterator]();
+  await lines.next();
+  await wake("scout");
+  expect((await agent("scout")).waitingFor).toContain("being backed up");
+  await until(() => edge.advance(60_000).then(() => exporting.aborted));
+  await barn.nextTurn();
+  await expect(Array.fromAsync(lines)).rejects.toThrow("was not read for two minutes");
+});
+
+test("a backup waits once for a host that is down, however many agents it has", async () => {
+  const { edge, barn } = await withHistory();
+  await barn.disconnect();
+  const waits = await edge.inHome(({ signals }) => vi.spyOn(signals, "next").mockResolvedValue(undefined));
+  const files = () => Array.fromAsync(edge.client.lines(api.exportFiles, { home: "default", agent: "scout" }));
+  for (const _ of ["first", "next"]) await expect(files()).rejects.toThrow("host barn is down");
+  expect(waits).toHaveBeenCalledTimes(1);
+  await barn.connect();
+  expect((await files()).at(-1)).toEqual({ bytes: 300_000 });
 });

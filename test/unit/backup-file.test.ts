@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -28,4 +30,35 @@ test("a backup that fails midway leaves no file, and none is overwritten", async
   expect(readdirSync(dir)).toEqual([]);
   writeFileSync(join(dir, "file"), "");
   await expect(writeBackup(join(dir, "file"), failing())).rejects.toThrow("exists already");
+});
+
+test("of two backups to one name, the first to end is kept whole and the other is refused", async () => {
+  const dir = scratch();
+  const path = join(dir, "file");
+  async function begin(agent: string) {
+    const { promise, resolve: end } = Promise.withResolvers();
+    const drafts = readdirSync(dir).length;
+    async function* entries() {
+      yield await promise.then(() => ({ type: "files", agent }));
+    }
+    const written = writeBackup(path, entries());
+    await expect.poll(() => readdirSync(dir).length).toBe(drafts + 1);
+    return () => end() ?? written;
+  }
+  const [endFirst, endSecond] = [await begin("first"), await begin("second")];
+  await endFirst();
+  await expect(endSecond()).rejects.toThrow("exists already");
+  expect(await Array.fromAsync(readBackup(path))).toEqual([{ type: "files", agent: "first" }, { type: "end" }]);
+  expect(readdirSync(dir)).toEqual(["file"]);
+});
+
+test("Ctrl-C leaves no draft", async () => {
+  const dir = scratch();
+  const script = `import { writeBackup } from "${new URL("../../console/backup/file.ts", import.meta.url)}";
+    await writeBackup("file", (async function* () { await new Promise((end) => setTimeout(end, 60_000)); })());`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script], { cwd: dir });
+  await expect.poll(() => readdirSync(dir), { timeout: 20_000 }).toHaveLength(1);
+  child.kill("SIGINT");
+  expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
+  expect(readdirSync(dir)).toEqual([]);
 });

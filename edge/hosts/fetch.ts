@@ -24,11 +24,18 @@ export interface HostFetchOptions {
   timeoutMs?: number;
 }
 
-function anyHost({ hosts, links, id: homeId }: Home): string {
-  const all = hosts.list();
-  const host = all.find(({ id }) => links.get(id)) ?? all.find(({ id }) => hosts.record(id)?.public_key);
-  if (!host) throw new Error(`home ${homeId} has no host to send the request from. See \`roost host ls\`.`);
-  return host.id;
+/** A linked one, else an SSH host that is only idle, else one that may come back. */
+export function likeliestHost({ hosts, links }: Home, hostIds: string[]): string | undefined {
+  return (
+    hostIds.find(links.get) ?? hostIds.find(hosts.isDialable) ?? hostIds.find((id) => hosts.record(id)?.public_key)
+  );
+}
+
+function anyHost(home: Home): string {
+  const all = home.hosts.list().map(({ id }) => id);
+  const hostId = likeliestHost(home, all);
+  if (!hostId) throw new Error(`home ${home.id} has no host to send the request from. See \`roost host ls\`.`);
+  return hostId;
 }
 
 export function hostFetch(home: Home, options: HostFetchOptions): Fetch {

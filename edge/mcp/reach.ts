@@ -2,7 +2,7 @@
 import { mcpGrants } from "../../core/config/derive.ts";
 import type { McpConfig } from "../../core/config/types.ts";
 import type { Home } from "../home/home.ts";
-import { type Fetch, hostFetch } from "../hosts/fetch.ts";
+import { type Fetch, hostFetch, likeliestHost } from "../hosts/fetch.ts";
 
 const MAX_REDIRECTS = 3;
 
@@ -18,7 +18,7 @@ export function fetchFor(home: Home, server: UrlServer, token?: string): Fetch {
   const hostIds = home.agents
     .list()
     .flatMap(({ id, mcp }) => (mcp.includes(server.id) && home.placement.hostOf(id)) || []);
-  const hostId = hostIds.find((id) => home.links.get(id)) ?? hostIds[0];
+  const hostId = likeliestHost(home, hostIds);
 
   async function send(url: URL, init: RequestInit, redirects: number): Promise<Response> {
     const isOwn = url.origin === own.origin;

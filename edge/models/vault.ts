@@ -5,6 +5,8 @@ import type { Home } from "../home/home.ts";
 
 const MIGRATIONS = ["CREATE TABLE vault (name TEXT PRIMARY KEY, sealed TEXT NOT NULL) WITHOUT ROWID"];
 
+type Sealed = { name: string; sealed: string };
+
 export interface Vault {
   get(name: string): string | undefined;
   /** Also those that cannot be read, having been sealed under another master key. */
@@ -17,10 +19,35 @@ export interface Vault {
 export function createVault(home: Home, state: DurableObjectState): Vault {
   const { db } = home;
   db.migrate("vault", MIGRATIONS);
-  const rows = db.all<{ name: string; sealed: string }>("SELECT name, sealed FROM vault");
+  const stored = (): Sealed[] => db.all<Sealed>("SELECT name, sealed FROM vault");
+  const rows = stored();
   const values = new Map<string, string | undefined>(rows.map(({ name }) => [name, undefined]));
+  /** What the open transaction has replaced or removed, by its JWE. A rollback cannot wait to decrypt it again. */
+  const replaced = new Map<string, string | undefined>();
+  let changed = false;
 
-  async function open({ name, sealed }: { name: string; sealed: string }): Promise<void> {
+  function change(name: string, query: string, ...more: string[]): void {
+    const before = db.get<Sealed>("SELECT name, sealed FROM vault WHERE name = ?", name);
+    if (before) replaced.set(before.sealed, values.get(name));
+    changed = true;
+    queueMicrotask(() => {
+      replaced.clear();
+      changed = false;
+    });
+    db.run(query, name, ...more);
+  }
+
+  db.onRollback(() => {
+    if (!changed) return;
+    const restored = stored().map(({ name, sealed }) => ({
+      name,
+      value: replaced.has(sealed) ? replaced.get(sealed) : values.get(name),
+    }));
+    values.clear();
+    for (const { name, value } of restored) values.set(name, value);
+  });
+
+  async function open({ name, sealed }: Sealed): Promise<void> {
     const { plaintext, protectedHeader } = await compactDecrypt(sealed, await home.keys.encryption(home.id));
     // The name is authenticated, so one row's secret cannot be passed off as another's.
     if (protectedHeader.kid === name) values.set(name, new TextDecoder().decode(plaintext));
@@ -36,12 +63,13 @@ export function createVault(home: Home, state: DurableObjectState): Vault {
         .setProtectedHeader({ alg: "dir", enc: "A256GCM", kid: name })
         .encrypt(await home.keys.encryption(home.id));
       return () => {
-        db.run("INSERT OR REPLACE INTO vault VALUES (?, ?)", name, sealed);
+        change(name, "INSERT OR REPLACE INTO vault VALUES (?, ?)", sealed);
         values.set(name, value);
       };
     },
     remove(name) {
-      if (values.delete(name)) db.run("DELETE FROM vault WHERE name = ?", name);
+      if (values.has(name)) change(name, "DELETE FROM vault WHERE name = ?");
+      values.delete(name);
     },
   };
 }

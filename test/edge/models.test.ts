@@ -255,3 +255,31 @@ test("a login is completed once at the callback, and refreshed when it is about 
   await edge.evict();
   expect(await edge.inHome((home) => home.logins.token("docs"))).toMatchObject({ token: "token-2" });
 });
+
+test("a key is tried from an idle SSH host, and not from the first in the file, which is down", async () => {
+  const { edge, host } = await start({});
+  await host.disconnect();
+  const idle = { id: "shed", ssh: "deploy@shed.test", hostKey: `SHA256:${"A".repeat(43)}` };
+  await edge.deploy({ models, hosts: [{ id: "local", dialOut: true }, idle] });
+  await edge.inHome(({ hosts, links }) => {
+    hosts.enrol("shed", { publicKey: "a key" });
+    vi.spyOn(links, "use").mockImplementation((hostId) => Promise.reject(new Error(`sent from ${hostId}`)));
+  });
+  expect((await edge.call(api.setKey, { provider: "anthropic", key: KEY })).unchecked).toContain("sent from shed");
+});
+
+test("a change to the vault that is undone is undone in memory too", async () => {
+  const { edge } = await start({});
+  await edge.inHome(async ({ db, vault }) => {
+    for (const name of ["changed", "removed", "untouched"]) (await vault.seal(name, "old"))();
+    const keeps = [await vault.seal("changed", "new"), await vault.seal("added", "new")];
+    function changeAndFail() {
+      for (const keep of keeps) keep();
+      vault.remove("removed");
+      throw new Error("undone");
+    }
+    expect(() => db.transaction(changeAndFail)).toThrow("undone");
+    const held = Object.fromEntries(vault.names("").map((name) => [name, vault.get(name)]));
+    expect(held).toEqual({ changed: "old", removed: "old", untouched: "old" });
+  });
+});

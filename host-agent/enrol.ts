@@ -9,7 +9,7 @@ import { type Identity, identitySchema, readIdentity, writeIdentity } from "./id
 
 const PORTS_TRIED = 100;
 
-/** What the machine says first. `port` is the one that it has, or else one that is free. */
+/** What the machine says first. `port` is the one that was asked for, or that it has, or else one that is free. */
 export const offerSchema = z.object({ publicKey: z.string(), port: z.number() });
 export type Offer = z.infer<typeof offerSchema>;
 export type Terms = Omit<Identity, "keys">;
@@ -18,21 +18,29 @@ export async function keysFor(earlier: Identity | undefined): Promise<KeyPair> {
   return earlier?.keys ?? keyPairFromSeed(crypto.getRandomValues(new Uint8Array(32)));
 }
 
-async function freePort(): Promise<number> {
-  for (let port = DEFAULT_AGENT_PORT; port < DEFAULT_AGENT_PORT + PORTS_TRIED; port++) {
-    const server = createServer().listen(port, "127.0.0.1");
-    if (!(await once(server, "listening").catch(() => false))) continue;
-    await once(server.close(), "close");
-    return port;
+async function isFree(port: number): Promise<boolean> {
+  const server = createServer().listen(port, "127.0.0.1");
+  if (!(await once(server, "listening").catch(() => false))) return false;
+  await once(server.close(), "close");
+  return true;
+}
+
+/** A port that it could not listen on must not be stored, or the earlier host-agent could not start again either. */
+async function choosePort(own: number | undefined, wanted = own): Promise<number> {
+  if (wanted !== undefined) {
+    if (wanted === own || (await isFree(wanted))) return wanted;
+    throw new Error(`cannot listen on 127.0.0.1:${wanted}. Name another --port, or none.`);
   }
+  for (let port = DEFAULT_AGENT_PORT; port < DEFAULT_AGENT_PORT + PORTS_TRIED; port++)
+    if (await isFree(port)) return port;
   throw new Error(`no port from ${DEFAULT_AGENT_PORT} up is free on 127.0.0.1. Name one with --port.`);
 }
 
 /** For an installer at the other end of a pipe: writes one line of `Offer`, and reads one of `Terms`. */
-export async function enrolOverStdio(stateDir: string): Promise<void> {
+export async function enrolOverStdio(stateDir: string, wantedPort?: number): Promise<void> {
   const earlier = await readIdentity(stateDir);
   const keys = await keysFor(earlier);
-  const port = earlier && "port" in earlier.link ? earlier.link.port : await freePort();
+  const port = await choosePort(earlier && "port" in earlier.link ? earlier.link.port : undefined, wantedPort);
   const offer: Offer = { publicKey: keys.publicKey, port };
   process.stdout.write(`${JSON.stringify(offer)}\n`);
   for await (const line of createInterface(process.stdin)) {

@@ -1,5 +1,5 @@
 // The host-agent's process: `node host-agent.js --state DIR`. A signal ends it and leaves the sandboxes running.
-// With `--enrol` it only enrols that folder, for an installer. With `--supervised` it obeys its standard input.
+// With `--enrol [--port N]` it only enrols that folder, for an installer. With `--supervised` it obeys its standard input.
 import "./tuning.ts";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -14,10 +14,16 @@ const log = pino({ level: process.env.ROOST_LOG_LEVEL ?? "info", base: undefined
 
 try {
   const { values } = parseArgs({
-    options: { state: { type: "string" }, enrol: { type: "boolean" }, supervised: { type: "boolean" } },
+    options: {
+      state: { type: "string" },
+      enrol: { type: "boolean" },
+      port: { type: "string" },
+      supervised: { type: "boolean" },
+    },
   });
   if (!values.state) throw new Error("give the host's state folder: --state DIR");
-  if (values.enrol) await enrolOverStdio(resolve(values.state)).then(() => process.exit(0));
+  const port = values.port === undefined ? undefined : Number(values.port);
+  if (values.enrol) await enrolOverStdio(resolve(values.state), port).then(() => process.exit(0));
   const runnerDir = join(import.meta.dirname, "runner");
   const agent = await startHostAgent({ stateDir: resolve(values.state), runnerDir, env: process.env, log });
 

@@ -106,9 +106,11 @@ async function addOver(login: SshLogin, client: Client, home: string, options: A
     machine,
     host: { deployment, home, id, homeKey },
     as: options.as,
-    async enrol({ publicKey, port: offered }) {
-      const port = options.port ?? offered;
-      const enrolment = await client.call(api.enrolHost, { home, host: id, publicKey, port: url ? undefined : port });
+    port: url ? undefined : options.port,
+    async enrol({ publicKey, port }) {
+      // The list above lacks a host that was added and is not in the file yet.
+      const offer = { publicKey, port: url ? undefined : port, unlessTaken: true };
+      const enrolment = await client.call(api.enrolHost, { home, host: id, ...offer });
       return { enrolment, link: url ? { url, ticket: enrolment.ticket } : { port } };
     },
   });

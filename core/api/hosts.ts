@@ -87,6 +87,8 @@ export const hostsApi = {
       publicKey: publicKeySchema,
       /** Where it listens on its machine's loopback, if it is reached over SSH. */
       port: z.number().int().min(1).max(65535).optional(),
+      /** Refuses to replace another key. */
+      unlessTaken: z.boolean().optional(),
     }),
     output: enrolmentSchema,
   }),

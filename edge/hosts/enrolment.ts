@@ -30,7 +30,16 @@ export function serveEnrolment(home: Home): void {
     };
   }
 
-  home.api.serve(api.enrolHost, ({ host, ...given }) => enrol(host, given));
+  home.api.serve(api.enrolHost, ({ host, unlessTaken, ...given }) => {
+    const enrolled = hosts.record(host)?.public_key;
+    if (unlessTaken && enrolled && enrolled !== given.publicKey) {
+      throw apiError(
+        409,
+        `another machine is host ${host} of home ${home.id}. Choose another --id, or \`roost host rm ${host} --home ${home.id}\` first.`,
+      );
+    }
+    return enrol(host, given);
+  });
 
   home.api.serve(api.inviteHost, async ({ host }) => {
     const jti = crypto.randomUUID();

@@ -1,10 +1,10 @@
 // Three machines in two homes, each with its own network, sshd and Docker engine. The tests build on each other.
 import { once } from "node:events";
-import { existsSync, globSync, readFileSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import ssh2 from "ssh2";
-import { afterAll, beforeAll, expect, onTestFailed, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFailed, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { api } from "../../core/api/index.ts";
 import { createKeys } from "../../core/keys.ts";
@@ -90,6 +90,29 @@ test("host add does nothing on a machine whose key is not confirmed, or whose Do
   expect(existsSync(join(barn.home, ".roost/hosts"))).toBe(false);
 });
 
+test("host add changes nothing on a machine whose bash cannot run the relay", async () => {
+  const { barn } = fleet.machines;
+  barn.grantDocker();
+  const bin = join(barn.home, "old-bin");
+  mkdirSync(bin);
+  writeFileSync(join(bin, "bash"), "#!/bin/sh\necho 'wait: -n: invalid option' >&2; exit 2\n", { mode: 0o755 });
+  writeFileSync(join(bin, "login"), `#!/bin/sh\nPATH=${bin}:$PATH exec /bin/sh "$@"\n`, { mode: 0o755 });
+  barn.setShell(join(bin, "login"));
+  onTestFinished(() => barn.setShell("/bin/sh"));
+  const standing = async () => [
+    globSync(".roost/*", { cwd: barn.home }),
+    readFileSync(join(barn.home, ".ssh/authorized_keys"), "utf8"),
+    await barn.docker.listContainers({ all: true }),
+    await plane.json("logs", "--home", "farm"),
+  ];
+  const before = await standing();
+  expect(await add("barn", "--host-key", barn.hostKey)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/barn has no bash 4\.3 or newer.*--dial-out/),
+  });
+  expect(await standing()).toEqual(before);
+});
+
 test("host add enrols three machines, and agents run on all of them", async () => {
   for (const machine of Object.values(fleet.machines)) machine.grantDocker();
   // These two are then in known_hosts.
@@ -168,6 +191,11 @@ test("host add from a later build replaces the host-agent, and a running turn su
     (await barn.docker.listContainers({ all: true, filters: { name: ["-host-barn-"] } })).map(({ Id }) => Id);
   const before = await hostAgent();
   const { eventId, Id, release } = await beginHeldTurn("scout", "barn", "upgrade");
+  // The model's relay has that port.
+  expect(await add("barn", "--port", new URL(model.mock.url).port)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Name another --port"),
+  });
   expect(await add("barn", "--dial-out", "--id", "barn")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("leave out --dial-out"),

@@ -273,3 +273,14 @@ test("a host's token works once, for an hour, and only the latest; it opens noth
   vi.setSystemTime(Date.now() + 3_601_000);
   expect(await present(late).finally(vi.useRealTimers)).toBe(401);
 });
+
+test("a second machine does not take the id of a host that the file has yet to name", async () => {
+  const { edge } = await startFleet(fleetOf([{ id: "barn" }], []));
+  const enrol = (letter: string) =>
+    edge.call(api.enrolHost, { host: "web", publicKey: letter.repeat(43), unlessTaken: true });
+  await enrol("A");
+  await enrol("A");
+  await expect(enrol("E")).rejects.toThrow("another machine is host web");
+  await edge.call(api.revokeHost, { host: "web", force: "false" });
+  await enrol("E");
+});

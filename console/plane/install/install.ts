@@ -25,6 +25,8 @@ export interface Installation {
   host: Omit<Terms, "link">;
   /** Absent keeps it as it is, and makes a new one a container. */
   as?: "container" | "service";
+  /** For an SSH host. Absent keeps its own, and gives a new one the first that is free. */
+  port?: number;
   /** Records the machine's public key with the plane, and says how the host is linked. */
   enrol(offer: Offer): Promise<{ enrolment: Enrolment; link: Terms["link"] }>;
 }
@@ -62,7 +64,7 @@ async function sendRelease(shell: Shell, dir: string): Promise<string> {
 }
 
 async function enrolMachine(
-  { shell, machine, host, enrol }: Installation,
+  { shell, machine, host, port, enrol }: Installation,
   layout: Layout,
 ): Promise<string | undefined> {
   const offered = Promise.withResolvers<string>();
@@ -72,7 +74,7 @@ async function enrolMachine(
     if ("port" in link) authorizedKey = enrolment.authorizedKey;
     yield Buffer.from(`${JSON.stringify({ ...host, link })}\n`);
   }
-  const script = `${dockerRun(machine, layout, ["--rm", "--interactive"])} --enrol`;
+  const script = `${dockerRun(machine, layout, ["--rm", "--interactive"])} --enrol${port ? ` --port ${port}` : ""}`;
   await shell.run("enrol the host", script, {
     input: answer(),
     onLine: (line) => void (line.startsWith('{"publicKey"') && offered.resolve(line)),

@@ -53,7 +53,7 @@ async function start(options: UpOptions, defer: Defer, signal: AbortSignal): Pro
   });
   defer(door.close);
 
-  const token = environment.ROOST_TOKEN ?? (await createKeys(state.masterKey).ownerToken());
+  const token = environment.ROOST_TOKEN || (await createKeys(state.masterKey).ownerToken());
   const { secrets, missing } = edgeSecrets(config, environment);
   Object.assign(secrets, { ROOST_MASTER_KEY: state.masterKey, ROOST_TOKEN: token });
   for (const name of missing)

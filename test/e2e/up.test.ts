@@ -1,7 +1,7 @@
 // `roost up` as a newcomer meets it: a starter file, its own local host, and a public port.
 import { spawnSync } from "node:child_process";
 import { hash, randomBytes } from "node:crypto";
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -36,6 +36,8 @@ beforeAll(async () => {
   await plane.roost("up", "--starter", "--config", plane.configPath, "--state", "/dev/null/none");
   plane.writeConfig(parse(readFileSync(plane.configPath, "utf8")));
   for (const name of ["ROOST_URL", "ROOST_TOKEN"]) delete plane.env[name];
+  // As a template leaves it, which is the same as not set.
+  appendFileSync(join(plane.dir, ".env"), "ROOST_TOKEN=\n");
   await plane.start();
 });
 

@@ -100,7 +100,7 @@ export async function runDeploy(options: DeployOptions): Promise<void> {
   const { ROOST_MASTER_KEY = "" } = environment;
   const keys = createKeys(ROOST_MASTER_KEY);
   const derivedToken = await keys.ownerToken();
-  const token = environment.ROOST_TOKEN ?? derivedToken;
+  const token = environment.ROOST_TOKEN || derivedToken;
   const known = addressOf(options, config.deployment);
   const running = known
     ? await readRunningFile(createClient({ url: known, token }), config.deployment, keys)

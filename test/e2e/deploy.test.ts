@@ -3,10 +3,11 @@
 import { spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { api } from "../../core/api/index.ts";
 import { startCloudflare } from "../support/cloudflare.ts";
 import { BIN, createPlane, HOOK_SECRET, type Plane } from "../support/plane.ts";
+import { openTerminal } from "../support/tmux.ts";
 
 const MASTER_KEY = "master-key-for-the-deploy-tests-0123456789";
 const FIRST = {
@@ -15,6 +16,8 @@ const FIRST = {
   hooks: [{ id: "deploys", agentId: "scout", secretEnv: "HOOK_SECRET" }],
 };
 const WIDER = { ...FIRST, defaults: { grants: [{ id: "docs", host: "docs.example.com" }] } };
+/** The NODE_OPTIONS of a process whose clock is wrong. */
+const ahead = (seconds: number) => `--import=data:text/javascript,const{now}=Date;Date.now=()=>now()+${seconds}e3`;
 
 let plane: Plane;
 let replaced: Promise<void> | undefined;
@@ -63,6 +66,15 @@ test("promise 1: an invalid file, an unagreed widening and another master key ea
   expect(cloudflare.requests).toEqual([]);
 });
 
+test("at a terminal it shows what widens and asks, and Enter is no", async () => {
+  const terminal = await openTerminal([process.execPath, BIN, "deploy", "--config", plane.configPath], plane.env);
+  onTestFinished(terminal.close);
+  await terminal.shows(/docs\.example\.com.*Deploy this\? \[y\/N\]/);
+  await terminal.press("Enter");
+  await expect.poll(terminal.exitCode).toBe("1");
+  expect(cloudflare.requests).toEqual([]);
+});
+
 test("with --yes it uploads the bundle, the file and the secrets, and waits until every home confirms", async () => {
   const { code, stdout, stderr } = await deploy("--yes", "--json");
   expect(code, stderr).toBe(0);
@@ -84,13 +96,22 @@ test("doctor names what is wrong, with its fix", async () => {
   await plane.restart();
   const hostDir = join(plane.dir, "host");
   await plane.json("host", "enrol", "barn", "--dial-out", "--state", hostDir);
-  plane.watch(spawn(process.execPath, [BIN, "host", "run", "--state", hostDir], { env: plane.baseEnv }));
+  const env = { ...plane.baseEnv, NODE_OPTIONS: ahead(100) };
+  plane.watch(spawn(process.execPath, [BIN, "host", "run", "--state", hostDir], { env }));
   await expect.poll(async () => (await plane.json("host", "ls"))[0].link).toBe("up");
   const { code, stdout } = await plane.roost("doctor", "--config", plane.configPath, "--json");
   const { ok, checks } = JSON.parse(stdout);
   expect([code, ok]).toEqual([1, false]);
   expect(checks.map(({ check, state }) => `${check} ${state}`).join(", ")).toBe(
-    "node ok, docker ok, image ok, file ok, secrets fail, plane ok, clock ok, link ok, clock ok",
+    "node ok, docker ok, image ok, file ok, secrets fail, plane ok, clock ok, link ok, clock warn",
   );
   expect(checks[4]).toMatchObject({ detail: "UNSET_SECRET is not set", fix: expect.stringContaining(".env") });
+  expect(checks[8].detail).toMatch(/^host barn of default is \d+ s ahead/);
+
+  const { DOCKER_HOST } = plane.env;
+  Object.assign(plane.env, { NODE_OPTIONS: ahead(-600), DOCKER_HOST: `unix://${plane.dir}/no-engine.sock` });
+  onTestFinished(() => void Object.assign(plane.env, { NODE_OPTIONS: "", DOCKER_HOST }));
+  const { stdout: report } = await plane.roost("doctor", "--config", plane.configPath);
+  expect(report).toMatch(/warn +docker +no engine answers.*\n +Nothing, unless/);
+  expect(report).toMatch(/fail +clock +this machine is \d+ s behind the edge\n +Turn on time sync/);
 });

@@ -1,12 +1,13 @@
 // Keys, models, search and MCP servers, given to one running plane. Each test builds on those before it.
 import { execFile, spawnSync } from "node:child_process";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { api } from "../../core/api/index.ts";
 import { startMcpServers } from "../support/mcp-oauth.ts";
 import { paintServer } from "../support/mcp-stdio.ts";
 import { impersonate, type Model, startModel } from "../support/model.ts";
 import { BIN, type Plane, startPlane } from "../support/plane.ts";
+import { openTerminal } from "../support/tmux.ts";
 import { startUpstream, type Upstream } from "../support/upstream.ts";
 
 const KEY = "sk-dummy-given-at-the-console";
@@ -187,4 +188,13 @@ test("`roost mcp check` passes until `roost mcp logout` drops the token", async 
   expect(await plane.roost("mcp", "logout", "guarded")).toMatchObject({ code: 0 });
   const { code, stdout } = await plane.roost("mcp", "check", "guarded", "--json");
   expect([code, JSON.parse(stdout).health]).toEqual([1, "needs_login"]);
+});
+
+test("a key that is typed at a terminal is not shown", async () => {
+  const terminal = await openTerminal([process.execPath, BIN, "key", "set", "brave"], plane.env);
+  onTestFinished(terminal.close);
+  await terminal.shows("Key for brave:");
+  await terminal.enter(KEY);
+  await expect.poll(terminal.exitCode).toBe("0");
+  expect(await terminal.tmux("capture-pane", "-p", "-J", "-S", "-")).toMatch(/^Key for brave: *\nKept the key/);
 });

@@ -30,10 +30,10 @@ beforeAll(async () => {
 
 afterAll(() => host?.close());
 
-async function dial(agentPort = PORT) {
+async function dial(agentPort = PORT, { hostKey = host.hostKey, authorized = true } = {}) {
   const keys = await keyPairFromSeed(crypto.getRandomValues(new Uint8Array(32)));
-  host.authorize(authorizedKeyLine(keys, { home: "farm", port: agentPort }));
-  const ssh = { user: host.user, host: host.address, port: host.sshPort, hostKey: host.hostKey };
+  if (authorized) host.authorize(authorizedKeyLine(keys, { home: "farm", port: agentPort }));
+  const ssh = { user: host.user, host: host.address, port: host.sshPort, hostKey };
   const frames: string[] = [];
   const onClose = vi.fn();
   const tunnel = await dialSsh({ ssh, keys, agentPort, onFrame: (text) => frames.push(text), onClose });
@@ -78,4 +78,13 @@ test("a port with no host-agent, and a user with no shell, are told apart", asyn
   await expect(dial(PORT + 1)).rejects.toThrow(`no host-agent answers on its port ${PORT + 1}. Start it there.`);
   useShell("/usr/sbin/nologin");
   await expect(dial()).rejects.toThrow(/did not start \(This account is currently not available.*needs a login shell/);
+});
+
+test("another host key, a key that is not authorised, and an sshd that is down are put in plain words", async () => {
+  const hostKey = `SHA256:${"A".repeat(43)}`;
+  await expect(dial(PORT, { hostKey })).rejects.toThrow(`offered the host key ${host.hostKey}, and the file pins`);
+  await expect(dial(PORT, { authorized: false })).rejects.toThrow("refused the edge's SSH key. Run `roost host add`");
+  await host.stopSshd();
+  onTestFinished(host.startSshd);
+  await expect(dial()).rejects.toThrow("Check that the machine is on");
 });

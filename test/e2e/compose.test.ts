@@ -38,8 +38,7 @@ beforeAll(async () => {
   addSecret("HOOK_SECRET", HOOK_SECRET);
   addSecret("ROOST_TOKEN", plane.token);
   compose = await createCompose(plane);
-  await compose.run("up", "--detach", "--build");
-  await healthy();
+  await compose.run("up", "--detach", "--wait", "--build");
 });
 
 afterAll(async () => {

@@ -49,7 +49,9 @@ export async function test(args: string[]): Promise<void> {
   try {
     if (signal.aborted) return;
     const file = join(scratch, "report.json");
-    const reporters = ["--reporter=default", "--reporter=json", `--outputFile.json=${file}`];
+    // Beside the user's own, the default one would print each line again.
+    const shown = args.some((arg) => arg.startsWith("--reporter")) ? [] : ["--reporter=default"];
+    const reporters = [...shown, "--reporter=json", `--outputFile.json=${file}`];
     const exitCode = await runTool("vitest", ["run", ...reporters, ...args]);
     // An interrupted vitest skips its own teardown.
     await releaseEngine();

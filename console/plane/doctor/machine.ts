@@ -28,7 +28,7 @@ export async function checkMachine(needed: boolean): Promise<Finding[]> {
   } catch (error) {
     const fix = needed
       ? "Start Docker or set DOCKER_HOST, and let this user open its socket (the docker group)."
-      : "Nothing, unless this machine is to be a host.";
+      : "That matters only if this machine is to be a host.";
     return [
       node,
       { check: "docker", state: needed ? "fail" : "warn", detail: `no engine answers: ${messageOf(error)}`, fix },

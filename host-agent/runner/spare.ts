@@ -6,8 +6,12 @@ import { SANDBOX_PATHS } from "../../core/protocol/sandbox.ts";
 import { environmentWith, makeWorkspace } from "./processes.ts";
 
 const WAIT_MS = 5000;
-/** pi's start fills a smaller young generation many times over. Its own command hides Node's warnings too. */
-export const PI_NODE_ARGS = ["--min-semi-space-size=16", "--no-warnings", `${SANDBOX_PATHS.runner}/pi.cjs`];
+export const PI_NODE_ARGS = [
+  // The image's startup snapshot, if the runner was given one.
+  ...process.execArgv,
+  // pi's start fills a smaller young generation many times over. Its own command hides Node's warnings too.
+  ...["--min-semi-space-size=16", "--no-warnings", `${SANDBOX_PATHS.runner}/pi.cjs`],
+];
 /** What a process reads as it starts, and never again. pi has a proxy agent of its own, and needs none of Node's. */
 const READ_AT_START = /^(?:NODE_(?!USE_ENV_PROXY$)|LD_|LANG|LC_|UV_|OPENSSL_|ICU_|GLIBC_|MALLOC_)/;
 

@@ -89,7 +89,8 @@ export function blueprintOf(options: {
   });
   const memoryBytes = agent.memoryBytes ?? DEFAULT_MEMORY_BYTES;
   const create: Docker.ContainerCreateOptions = {
-    Entrypoint: ["node", posix.join(SANDBOX_PATHS.runner, "main.cjs")],
+    // Only Roost's own image is known to have `roost-node`, which is Node with a startup snapshot.
+    Entrypoint: [agent.image === undefined ? "roost-node" : "node", posix.join(SANDBOX_PATHS.runner, "main.cjs")],
     User: "1000:1000",
     Hostname: agentId,
     WorkingDir: SANDBOX_PATHS.home,

@@ -3,6 +3,7 @@
 import { closeSync, readFileSync } from "node:fs";
 import http from "node:http";
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import extend from "../extensions/pi.ts";
 import type { SpareOrders } from "../spare.ts";
 
@@ -28,4 +29,7 @@ Object.assign(process.env, { PI_CODING_AGENT: "true", AI_AGENT: "pi" });
 for (const name of ["WebSocket", "CloseEvent", "MessageEvent"]) Reflect.deleteProperty(http, name);
 
 const { main }: Library = createRequire(library)(library);
+// V8 would optimise undici's WebAssembly parser at the first answer, for 40 ms of CPU. Now only code that stays busy is.
+// Set this late, since a changed flag keeps Node from using its cache of its own modules.
+setFlagsFromString("--wasm-tiering-budget=2000000000");
 void main(args, { extensionFactories: [extend] });

@@ -52,6 +52,10 @@ test("a dry run builds the Worker with the file in it, calls nobody, and writes 
   const everything = stdout + stderr + files.map(({ parentPath, name }) => readFileSync(join(parentPath, name))).join();
   expect([HOOK_SECRET, MASTER_KEY].filter((secret) => everything.includes(secret))).toEqual([]);
   expect(cloudflare.requests).toEqual([]);
+  expect(await deploy("--dry-run", "--out", plane.configPath)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("is a file. Give --out a folder."),
+  });
 });
 
 test("promise 1: an invalid file, an unagreed widening and another master key each deploy nothing", async () => {

@@ -1,9 +1,11 @@
 // Lays out what wrangler uploads: the bundle that `roost up` also runs, the file beside it, and wrangler.toml
 // rewritten to take them as they are.
-import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+
+import { cpSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { experimental_readRawConfig } from "wrangler";
 import type { PlaneFile } from "../../../core/config/plane-file.ts";
+import { UsageError } from "../../cli/errors.ts";
 import { WORKER_DIR, WRANGLER_TOML } from "../dist.ts";
 
 /** Returns the path of the config to give wrangler. */
@@ -13,6 +15,8 @@ export function stageWorker(dir: string, file: PlaneFile): string {
     define: _define,
     ...settings
   } = experimental_readRawConfig({ config: WRANGLER_TOML }).rawConfig;
+  if (statSync(dir, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`${dir} is a file. Give --out a folder.`);
   mkdirSync(dir, { recursive: true });
   cpSync(WORKER_DIR, join(dir, "worker"), { recursive: true });
   writeFileSync(join(dir, "worker/plane-file.txt"), JSON.stringify(file));

@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import { enrol } from "../../console/plane/enrol.ts";
 import { api } from "../../core/api/index.ts";
 import { DEFAULT_AGENT_PORT } from "../../core/protocol/link.ts";
+import { copyTree } from "../../host-agent/clis/folders.ts";
 import { ensureCli } from "../../host-agent/clis/install.ts";
 import { CACHE, progress } from "../../scripts/checkout.ts";
 import { startFleet } from "../support/fleet.ts";
@@ -48,8 +49,11 @@ export async function startWorld({ defer, signal }: { defer: Defer; signal: Abor
   });
   defer(() => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
   const disks = await own(startDisks());
+  const cached = await ensureCli({ type: "pi", cacheDir: CACHE, progress, signal });
+  // Copied as a host does it, since the cache has the modes of whichever process filled it.
+  const cli = join(plane.dir, basename(cached));
+  await copyTree(cached, cli, { share: true });
   // Before the engines start, which take their view of the mounts with them.
-  const cli = await ensureCli({ type: "pi", cacheDir: CACHE, progress, signal });
   const stateDisks = await Promise.all(HOSTS.map((id) => disks.mount(join(plane.dir, id))));
   await Promise.all(stateDisks.map((disk) => disk.lend(cli, join("mounts/clis", basename(cli)))));
   const fleet = await own(startFleet([...HOSTS], { relayedPort: provider.port, within: disks.within, copyCli: false }));

@@ -1,6 +1,7 @@
 // What this host's disks hold: how much is free, and how much each sandbox has written.
 import { existsSync } from "node:fs";
 import { statfs } from "node:fs/promises";
+import { promisify } from "node:util";
 import type Docker from "dockerode";
 import { z } from "zod";
 import type { SandboxRef } from "../../core/protocol/agent.ts";
@@ -11,11 +12,13 @@ const MAX_FLOOR_BYTES = 2 * 1024 ** 3;
 const FLOOR_SHARE = 0.05;
 
 const infoSchema = z.object({ DockerRootDir: z.string() });
-const usageSchema = z.object({
-  Volumes: z
-    .array(z.object({ Labels: z.record(z.string(), z.string()).nullish(), UsageData: z.object({ Size: z.number() }) }))
-    .nullish(),
-});
+const volumesSchema = z
+  .array(z.object({ Labels: z.record(z.string(), z.string()).nullish(), UsageData: z.object({ Size: z.number() }) }))
+  .nullish();
+/** Docker 29 moved the list to `VolumeUsage`, where only a verbose answer has it. */
+const usageSchema = z
+  .object({ Volumes: volumesSchema, VolumeUsage: z.object({ Items: volumesSchema }).nullish() })
+  .transform(({ Volumes, VolumeUsage }) => VolumeUsage?.Items ?? Volumes ?? []);
 
 export interface Space {
   freeBytes: number;
@@ -65,8 +68,15 @@ export function createDisk(options: {
       return own.freeBytes - own.floorBytes < engine.freeBytes - engine.floorBytes ? own : engine;
     },
     async usage() {
+      // dockerode's `df` passes no query, and would have the engine measure its images and containers too.
+      const answer = await promisify(docker.modem.dial.bind(docker.modem))({
+        method: "GET",
+        path: "/system/df?",
+        options: { type: "volume", verbose: true },
+        statusCodes: { 200: true },
+      });
       const bytes = new Map<string, number>();
-      for (const { Labels, UsageData } of usageSchema.parse(await docker.df()).Volumes ?? []) {
+      for (const { Labels, UsageData } of usageSchema.parse(answer)) {
         const agentId = Labels?.["roost.agent"];
         if (!agentId || Labels["roost.instance"] !== host.instance) continue;
         const ref: SandboxRef = { agentId, isolation: Labels["roost.isolation"] };

@@ -1,5 +1,4 @@
 // Every call that sandboxes make to Docker. Each has a time limit, and a failure that says what to do.
-import { promisify } from "node:util";
 import type Docker from "dockerode";
 import type { Logger } from "pino";
 import { z } from "zod";
@@ -7,6 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import { abortable } from "./abortable.ts";
 import { type Blueprint, type FoundContainer, type HostIdentity, hostLabels, recognise } from "./container.ts";
 import { ensureImage, IMAGE_TAG, mayPull } from "./image.ts";
+import { pullImage } from "./progress.ts";
 
 const CALL_TIMEOUT_MS = 60_000;
 const IMAGE_TIMEOUT_MS = 30 * 60_000;
@@ -94,7 +94,7 @@ export function createEngine({ docker, host, log }: { docker: Docker; host: Host
       throw new Error("this engine lacks it and does not pull images. Load it there, or change `image` in the file.");
     }
     log.info(`Pulling ${tag}`);
-    await promisify(docker.modem.followProgress.bind(docker.modem))(await docker.pull(tag));
+    await pullImage(docker, tag);
   }
 
   async function runSeeder({ name: volume, labels, seeder }: Blueprint["repository"], imageId: string): Promise<void> {

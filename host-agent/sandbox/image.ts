@@ -4,12 +4,12 @@ import { createReadStream, existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { createInterface } from "node:readline";
 import type Docker from "dockerode";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
 import { RECIPE } from "./image-recipe.ts";
 import { buildRootfs, rootfsObstacle } from "./image-rootfs.ts";
+import { messages, pullImage } from "./progress.ts";
 
 /** An engine started with this label is never asked to pull. */
 export const NO_PULL_LABEL = "roost.pull=never";
@@ -21,12 +21,6 @@ export const IMAGE_TAG = `${REPOSITORY}:${VERSION}`;
 const READ_CHUNK_BYTES = 1024 * 1024;
 const EngineInfo = z.object({ Labels: z.array(z.string()).nullish() });
 const NotFound = z.object({ statusCode: z.literal(404) });
-const EngineMessage = z.object({
-  error: z.string().optional(),
-  status: z.string().optional(),
-  stream: z.string().optional(),
-  aux: z.object({ ID: z.string().optional() }).optional(),
-});
 
 interface Options {
   docker: Docker;
@@ -79,7 +73,7 @@ async function pullBase({ docker, progress }: Options): Promise<string | undefin
   if (!(await mayPull(docker))) return "this engine does not pull images";
   progress(`Pulling ${base}`);
   try {
-    await Array.fromAsync(messages(await docker.pull(base)));
+    await pullImage(docker, base);
     return undefined;
   } catch (error) {
     return `${base} could not be pulled (${messageOf(error).trim()})`;
@@ -101,16 +95,6 @@ async function imageId(answer: NodeJS.ReadableStream, progress: Options["progres
   }
   if (!id) throw new Error("Docker hung up before the sandbox image was finished. Check the engine's log.");
   return id;
-}
-
-/** Docker answers 200 at once, and reports a failure as one of the lines that follow. */
-async function* messages(input: NodeJS.ReadableStream): AsyncGenerator<z.infer<typeof EngineMessage>> {
-  for await (const line of createInterface({ input })) {
-    if (!line.trim()) continue;
-    const message = EngineMessage.parse(JSON.parse(line));
-    if (message.error) throw new Error(`Docker could not make the sandbox image: ${message.error}`);
-    yield message;
-  }
 }
 
 export async function mayPull(docker: Docker): Promise<boolean> {

@@ -10,9 +10,9 @@ import { BACKUP_VERSION, manifestSchema, rowsSchema } from "../../core/api/backu
 import { messageOf } from "../../core/errors.ts";
 import { createLineSplitter } from "../../core/protocol/frames.ts";
 import { UsageError } from "../cli/errors.ts";
+import { onInterrupt } from "../cli/interrupt.ts";
 
 const FORMAT = "roost-backup";
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number() });
 
@@ -44,11 +44,7 @@ export async function writeBackup(path: string, entries: AsyncIterable<Entry>): 
   // Its own, since two runs may name one file.
   const draft = `${path}.${randomUUID().slice(0, 8)}.partial`;
   const discard = (): void => rmSync(draft, { force: true });
-  function interrupted(signal: NodeJS.Signals): void {
-    discard();
-    process.kill(process.pid, signal);
-  }
-  for (const signal of ENDING_SIGNALS) process.once(signal, interrupted);
+  const forget = onInterrupt(discard);
   try {
     await pipeline(
       lines,
@@ -58,7 +54,7 @@ export async function writeBackup(path: string, entries: AsyncIterable<Entry>): 
     requireFree(path);
     renameSync(draft, path);
   } finally {
-    for (const signal of ENDING_SIGNALS) process.off(signal, interrupted);
+    forget();
     discard();
   }
 }

@@ -1,4 +1,6 @@
-// How `roost host add` gives a machine the sandbox image: over a real ssh, to a real engine that lacks it.
+// How `roost host add` logs in to a machine and gives it the sandbox image: a real ssh, and a real engine that lacks it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { provideImage } from "../../console/plane/install/image.ts";
 import { openSsh, type SshLogin } from "../../console/plane/install/ssh.ts";
@@ -23,7 +25,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  await login?.close();
+  login?.close();
   await fleet?.close();
 });
 
@@ -55,4 +57,21 @@ test("one that cannot build is sent the image from here, with a count of the byt
   expect(await provide(machine)).toMatch(
     /does not pull images\nSending the sandbox image to loft\n +10\d.* MB of about/,
   );
+});
+
+test("Ctrl-C ends the login that the steps share", async () => {
+  const options = { sshConfig: fleet.sshConfig, hostKey: fleet.machines.loft.hostKey };
+  const script = `import { openSsh } from "${new URL("../../console/plane/install/ssh.ts", import.meta.url)}";
+    const login = await openSsh("loft", ${JSON.stringify(options)});
+    console.log(await login.run("name the login's process", "cut -d' ' -f4 /proc/$PPID/stat"));
+    setInterval(() => {}, 1000);`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script], { env: { PATH: process.env.PATH } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const pid = Number(String(await once(child.stdout, "data")).trim());
+  const stateOf = () => login.run("look", `[ -e /proc/${pid} ] && echo open || echo closed`);
+  expect(await stateOf()).toBe("open\n");
+  child.kill("SIGINT");
+  expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
+  // Left alone, it would last a minute.
+  await expect.poll(stateOf, { timeout: 30_000 }).toBe("closed\n");
 });

@@ -1,6 +1,5 @@
 // Lays out what wrangler uploads: the bundle that `roost up` also runs, the file beside it, and wrangler.toml
 // rewritten to take them as they are.
-
 import { cpSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { experimental_readRawConfig } from "wrangler";

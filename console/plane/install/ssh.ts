@@ -1,8 +1,9 @@
 // One login through the operator's own `ssh`, shared by every step. No step runs on a machine whose
 // host key the operator has not confirmed: in known_hosts, at ssh's prompt, or with --host-key.
 
-import { execFile, spawn } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +11,7 @@ import { promisify } from "node:util";
 import { messageOf } from "../../../core/errors.ts";
 import { bracketed } from "../../../core/policy/target.ts";
 import { UsageError } from "../../cli/errors.ts";
+import { onInterrupt } from "../../cli/interrupt.ts";
 import { quote } from "../../cli/quote.ts";
 import { createShell, type Shell } from "./shell.ts";
 
@@ -27,7 +29,7 @@ export interface SshLogin extends Shell {
   hostKey: string;
   /** The config reaches it through another machine or program, which the edge cannot do. */
   proxied: boolean;
-  close(): Promise<void>;
+  close(): void;
 }
 
 const flags = (settings: Record<string, string>): string[] =>
@@ -77,9 +79,11 @@ export async function openSsh(destination: string, { sshConfig, hostKey }: SshOp
     ...flags(process.platform === "win32" ? {} : shared),
   ];
 
-  async function close(): Promise<void> {
-    await once(spawn("ssh", [...session, "-O", "exit", ...target], { stdio: "ignore" }), "exit");
-    await rm(dir, { recursive: true, force: true });
+  const forget = onInterrupt(close);
+  function close(): void {
+    spawnSync("ssh", [...session, "-O", "exit", ...target], { stdio: "ignore" });
+    rmSync(dir, { recursive: true, force: true });
+    forget();
   }
 
   try {
@@ -111,7 +115,7 @@ export async function openSsh(destination: string, { sshConfig, hostKey }: SshOp
       close,
     };
   } catch (error) {
-    await close();
+    close();
     throw error;
   }
 }

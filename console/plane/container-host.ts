@@ -12,6 +12,8 @@ import { HOST_AGENT, RUNNER_DIR } from "./dist.ts";
 import { type HostCommand, nodeArgs } from "./local-host.ts";
 
 const ENGINE_SOCKET = "/var/run/docker.sock";
+/** Where that path leads in the image. Some builds of Docker refuse `cp` if a mount passes through a link. */
+const MOUNTED_SOCKET = "/run/docker.sock";
 const PROGRAM = "/opt/host-agent.mjs";
 const EXTRA_CA = "/opt/extra-ca.pem";
 const PASSED_ON = ["ROOST_LOG_LEVEL", "ROOST_RESOLVE", "ROOST_MIN_FREE_BYTES", "npm_config_registry"];
@@ -29,7 +31,7 @@ export function routeFor({ inVm, url, dockerHost }: { inVm: boolean; url: string
   url: string;
 } {
   const socket = (!inVm && /^unix:\/\/(.+)/.exec(dockerHost ?? "")?.[1]) || ENGINE_SOCKET;
-  const flags = ["--volume", `${socket}:${ENGINE_SOCKET}`];
+  const flags = ["--volume", `${socket}:${MOUNTED_SOCKET}`];
   if (!inVm) return { flags: [...flags, "--network", "host"], url };
   return { flags, url: url.replace(/\/\/(127\.0\.0\.1|localhost|\[::1\]):/, "//host.docker.internal:") };
 }

@@ -26,7 +26,7 @@ afterAll(() => Promise.all([plane?.remove(), model?.close()]));
 test("an agent answers, and all that its sandbox mounts lies in the host's volume", async () => {
   expect(await visit()).toBe("printed 1");
   const { Mounts } = await hostAgent();
-  expect(Mounts.filter(({ Type }) => Type === "bind")).toMatchObject([{ Destination: "/var/run/docker.sock" }]);
+  expect(Mounts.filter(({ Type }) => Type === "bind")).toMatchObject([{ Destination: "/run/docker.sock" }]);
   const volume = Mounts.find(({ Type }) => Type === "volume");
   const binds = (await sandbox()).Mounts.filter(({ Type }) => Type === "bind");
   expect(binds.length).toBeGreaterThan(0);

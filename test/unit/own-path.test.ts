@@ -25,7 +25,7 @@ test("a machine that only runs containers is not taken for one", () => {
 
 test("a host in Docker's VM uses the VM's socket, and dials this machine by Docker's name for it", () => {
   expect(routeFor({ inVm: true, url: "http://127.0.0.1:8787", dockerHost: "unix:///Users/a/docker.sock" })).toEqual({
-    flags: ["--volume", "/var/run/docker.sock:/var/run/docker.sock"],
+    flags: ["--volume", "/var/run/docker.sock:/run/docker.sock"],
     url: "http://host.docker.internal:8787",
   });
 });

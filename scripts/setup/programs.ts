@@ -7,11 +7,20 @@ import { withLock } from "../lock.ts";
 import { runStep } from "../run.ts";
 
 type Purpose = "engine" | "e2e" | "bench" | "chaos";
-type Program = { command: string; neededFor: Purpose[] } & ({ debian: string[] } | { conda: string });
+type Source =
+  | {
+      debian: string[];
+      /** Installed after the other packages, and only if they did not bring the command. */
+      late?: true;
+    }
+  | { conda: string };
+type Program = { command: string; neededFor: Purpose[] } & Source;
 
 /** A suite that needs another program adds a row, with its Debian packages or its conda-forge package. */
 const PROGRAMS: Program[] = [
   { command: "dockerd", debian: ["docker.io"], neededFor: ["engine", "e2e", "chaos"] },
+  // Part of docker.io until Debian 13.
+  { command: "docker", debian: ["docker-cli"], late: true, neededFor: ["e2e", "bench", "chaos"] },
   { command: "debootstrap", debian: ["debootstrap", "debian-archive-keyring"], neededFor: ["engine", "e2e", "chaos"] },
   { command: "ip", debian: ["iproute2"], neededFor: ["e2e", "chaos"] },
   { command: "sshd", debian: ["openssh-server"], neededFor: ["e2e", "bench", "chaos"] },
@@ -40,8 +49,10 @@ export async function ensurePrograms(purpose: Purpose, signal?: AbortSignal): Pr
   const missing = (): Program[] => programs.filter((program) => !isOnPath(program.command));
   if (missing().length === 0) return;
   const install = async (): Promise<void> => {
-    const packages = missing().flatMap((program) => ("debian" in program ? program.debian : []));
-    if (packages.length > 0) await installFromDebian(packages, signal);
+    for (const late of [undefined, true]) {
+      const packages = missing().flatMap((each) => ("debian" in each && each.late === late ? each.debian : []));
+      if (packages.length > 0) await installFromDebian(packages, signal);
+    }
     for (const program of missing()) if ("conda" in program) await installFromConda(program.conda, signal);
   };
   await withLock(join(CACHE, "programs.lock"), install, signal);

@@ -1,5 +1,5 @@
 // A command that a signal ends runs no `finally`, so what it must not leave behind is cleared here.
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** Runs `clear` before such a signal ends the process, until the function that it returns is called. */
 export function onInterrupt(clear: () => void): () => void {

@@ -9,6 +9,7 @@ import { messageOf } from "../../core/errors.ts";
 import { refuseNewer } from "../../core/formats.ts";
 import { readIdentity } from "../../host-agent/identity.ts";
 import { requireOwnPath } from "../../host-agent/own-path.ts";
+import { ENDING_SIGNALS } from "../cli/interrupt.ts";
 import { note, say } from "../cli/output.ts";
 import { asProcess, type LocalHost, startLocalHost } from "./local-host.ts";
 
@@ -82,7 +83,7 @@ export async function runExternalHosts(stateDir: string): Promise<void> {
     });
   };
   const watcher = watch(hostsDir, (_, name) => name === LIST && changed());
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => events.emit("end"));
+  for (const signal of ENDING_SIGNALS) process.on(signal, () => events.emit("end"));
   changed();
   await once(events, "end");
   watcher.close();

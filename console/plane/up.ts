@@ -12,6 +12,7 @@ import { claimState } from "../../edge/selfhost/state.ts";
 import { loadWebFiles } from "../../edge/selfhost/web-files.ts";
 import { envFileBeside, readConfig, readEnvironment, stateDirOf } from "../cli/config-file.ts";
 import { forgetConnection, saveConnection } from "../cli/connection.ts";
+import { ENDING_SIGNALS } from "../cli/interrupt.ts";
 import type { ConfigOption } from "../cli/options.ts";
 import { note, say } from "../cli/output.ts";
 import { isLoopback, signInLink } from "../cli/sign-in-link.ts";
@@ -91,7 +92,7 @@ async function start(options: UpOptions, defer: Defer, signal: AbortSignal): Pro
 
 export async function runPlane(options: UpOptions): Promise<void> {
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  for (const signal of ENDING_SIGNALS) process.on(signal, () => stop.abort());
   const cleanUps: (() => unknown)[] = [];
   try {
     await start(options, (cleanUp) => void cleanUps.unshift(cleanUp), stop.signal);

@@ -9,14 +9,13 @@ export const demandSchema = z.object({
   api: modelApiSchema,
   requestBytes: count,
   /**
-   * Whether the request's size bounds its input. `expands`: it has media or a tool that the provider runs.
-   * `stored`: it continues history that the provider keeps.
+   * Whether the request's size bounds its input. `media`: it has images or the like. `expands`: it has a tool that the
+   * provider runs. `stored`: it continues history that the provider keeps.
    */
-  input: z.enum(["inline", "expands", "stored"]),
+  input: z.enum(["inline", "media", "expands", "stored"]),
   /** For each answer. Absent when the request sets no limit. */
   maxOutputTokens: count.optional(),
   answers: count,
-  streamed: z.boolean(),
   serviceTier: z.string().max(40).optional(),
 });
 export type Demand = z.infer<typeof demandSchema>;
@@ -31,7 +30,6 @@ export const readingSchema = z.object({
   /** Searches that the provider ran and does not count in `usage`. */
   searches: count,
   serviceTier: z.string().max(40).optional(),
-  elapsedMs: count,
 });
 export type UsageReading = z.infer<typeof readingSchema>;
 

@@ -1,4 +1,5 @@
-// The most that a request can cost, and what it did cost. docs/concepts/grants.md states these rules.
+// The most that a request can cost, and what it did cost. What the provider has not reported counts as the most that it
+// can have been, so that a cap holds on the bill. docs/reference/metering.md states these rules.
 import { extractUsage, findProvider, type Usage } from "@pydantic/genai-prices";
 import type { ModelApi } from "../config/model.ts";
 import { countOf, type Json, objectsOf, textOf } from "../json.ts";
@@ -11,9 +12,8 @@ const ASSUMED_CONTEXT_TOKENS = 1_000_000;
 const ASSUMED_MAX_OUTPUT_TOKENS = 128_000;
 const ASSUMED_SEARCHES = 20;
 const MAX_CREDIBLE_TOKENS = 1e9;
-const ESTIMATED_CHARS_PER_TOKEN = 3;
-/** A model may think without streaming a word, so time counts too. */
-const ESTIMATED_TOKENS_PER_SECOND = 200;
+/** No token is shorter than a byte, and no UTF-16 unit is longer than this in UTF-8. */
+const MOST_TOKENS_PER_CHAR = 3;
 /** For a tier or a model that the provider chose unasked. OpenAI's dearest tier costs this many times its standard one. */
 const UNKNOWN_PRICE_FACTOR = 6;
 
@@ -37,15 +37,20 @@ export interface Cost {
 }
 
 const mostOutput = (demand: Demand): number => (demand.maxOutputTokens ?? ASSUMED_MAX_OUTPUT_TOKENS) * demand.answers;
+const mayRunTools = ({ input }: Demand): boolean => input === "expands" || input === "stored";
 
 /** No token is shorter than a byte, and none is dearer than one written to the longest-lived cache. */
-export function worstCase(demand: Demand, tariff: Tariff): number {
+function dearestUsage(demand: Demand, tariff: Tariff, outputTokens: number): Usage {
   const context = demand.input === "inline" ? 0 : (tariff.contextWindow ?? ASSUMED_CONTEXT_TOKENS);
   const input = Math.max(demand.requestBytes + PREAMBLE_TOKENS, context);
-  const plain: Usage = { input_tokens: input, output_tokens: mostOutput(demand) };
-  if (demand.input !== "inline") plain.web_searches = ASSUMED_SEARCHES;
+  const plain: Usage = { input_tokens: input, output_tokens: outputTokens };
+  if (mayRunTools(demand)) plain.web_searches = ASSUMED_SEARCHES;
   const cached = { ...plain, cache_write_tokens: input, cache_write_1h_tokens: input };
-  return Math.max(...[plain, cached].map((usage) => tariff.cost(usage, demand.serviceTier)));
+  return tariff.cost(cached, demand.serviceTier) > tariff.cost(plain, demand.serviceTier) ? cached : plain;
+}
+
+export function worstCase(demand: Demand, tariff: Tariff): number {
+  return tariff.cost(dearestUsage(demand, tariff, mostOutput(demand)), demand.serviceTier);
 }
 
 function countsOf(api: ModelApi, raw: Json): Usage {
@@ -103,25 +108,20 @@ function reported(api: ModelApi, { usage, searches }: UsageReading, tariff: Tari
   }
 }
 
-function estimate(demand: Demand, reading: UsageReading, tariff: Tariff, known: Usage = {}): Usage {
-  const tokens = (chars: number): number => Math.max(1, Math.ceil(chars / ESTIMATED_CHARS_PER_TOKEN));
-  const input =
-    demand.input === "stored" ? (tariff.contextWindow ?? ASSUMED_CONTEXT_TOKENS) : tokens(demand.requestBytes);
-  // A provider stops when a stream is cut, but may well finish an answer that is not streamed.
-  const byTime = Math.ceil((reading.elapsedMs / 1000) * ESTIMATED_TOKENS_PER_SECOND);
-  const unseen = reading.finished ? 0 : demand.streamed ? byTime : Infinity;
-  const output = Math.min(mostOutput(demand), Math.max(tokens(reading.outputChars), unseen));
-  return {
-    ...known,
-    input_tokens: known.input_tokens || input,
-    output_tokens: Math.max(countOf(known.output_tokens), output),
-  };
+/** For a request without final figures. `known` has those that came before it was cut off. */
+function upperBound(demand: Demand, reading: UsageReading, tariff: Tariff, known: Usage = {}): Usage {
+  // What arrived of a cut answer bounds nothing: more may have been on its way, and some providers finish it regardless.
+  const written = reading.finished ? reading.outputChars * MOST_TOKENS_PER_CHAR : Infinity;
+  const output = Math.max(countOf(known.output_tokens), Math.min(mostOutput(demand), written));
+  // The results of a provider's own tools are input too, and come after its first count.
+  if (known.input_tokens && !mayRunTools(demand)) return { ...known, output_tokens: output };
+  return dearestUsage(demand, tariff, output);
 }
 
 export function costOf(demand: Demand, reading: UsageReading, tariff: Tariff): Cost {
   const [first, ...others] = reported(demand.api, reading, tariff);
   const exact = reading.finished ? first : undefined;
-  const passes = [exact ?? { usage: estimate(demand, reading, tariff, first?.usage), tariff }, ...others];
+  const passes = [exact ?? { usage: upperBound(demand, reading, tariff, first?.usage), tariff }, ...others];
   const sum = (of: (pass: Pass) => number | undefined): number =>
     passes.reduce((total: number, pass) => total + (of(pass) ?? 0), 0);
   const tier = reading.serviceTier?.toLowerCase() ?? demand.serviceTier;

@@ -61,7 +61,8 @@ function largest(configs: Json[], members: string[], most: number): number | und
 
 function inputOf(body: Json, text: string, tools: RequestTool[]): Demand["input"] {
   if (STORED.some((member) => body[member]) || REFERENCE.test(text)) return "stored";
-  return tools.some(({ kind }) => kind !== "client") || MEDIA.test(text) ? "expands" : "inline";
+  if (tools.some(({ kind }) => kind !== "client")) return "expands";
+  return MEDIA.test(text) ? "media" : "inline";
 }
 
 /** `text` is `body` as JSON.stringify writes it. */
@@ -70,14 +71,12 @@ export function demandOf(request: {
   body: Json;
   text: string;
   bytes: number;
-  streamed: boolean;
   tools?: RequestTool[];
 }): Demand {
-  const { api, body, text, bytes, streamed, tools = toolsOf(api, body) } = request;
+  const { api, body, text, bytes, tools = toolsOf(api, body) } = request;
   const configs = api === "google" ? [objectOf(body.generationConfig), objectOf(body.generation_config)] : [body];
   return {
     api,
-    streamed,
     requestBytes: bytes,
     input: inputOf(body, text, tools),
     maxOutputTokens: largest(configs, OUTPUT_LIMITS[api], MAX_OUTPUT_TOKENS),

@@ -62,13 +62,13 @@ function textChars(value: unknown, depth = 0): number {
 
 export interface UsageReader {
   push(chunk: Uint8Array): void;
-  end(): Omit<UsageReading, "elapsedMs">;
+  end(): UsageReading;
   /** The error that the provider sent in an answer that had begun well, if it sent one. */
   failure(): Json | undefined;
 }
 
 export function createUsageReader(api: ModelApi): UsageReader {
-  const seen: Omit<UsageReading, "elapsedMs"> = { finished: false, outputChars: 0, searches: 0 };
+  const seen: UsageReading = { finished: false, outputChars: 0, searches: 0 };
   const decoder = new TextDecoder();
   let form: "events" | "json" | "unreadable" | undefined;
   let held = "";
@@ -81,9 +81,11 @@ export function createUsageReader(api: ModelApi): UsageReader {
     const counts = Object.entries(objectOf(usage)).filter(([, value]) => value !== null);
     if (counts.length > 0) seen.usage = { ...seen.usage, ...Object.fromEntries(counts) };
     if (typeof serviceTier === "string") seen.serviceTier = serviceTier.slice(0, 40);
-    seen.finished ||= finished;
+    const chars = fresh ? textChars(event) : 0;
+    // A running count can look like the last one, until more text follows it.
+    seen.finished = finished || (seen.finished && chars === 0);
     seen.searches = Math.max(seen.searches, searches);
-    if (fresh) seen.outputChars += textChars(event);
+    seen.outputChars += chars;
     const error = event.error ?? objectOf(event.response).error ?? (event.type === "error" && event);
     if (isRecord(error)) failure = error;
   }

@@ -1,5 +1,5 @@
 // The `web_search` tool. A search is judged by the agent's grants, reserved against its cap, sent from its host,
-// and charged only if the provider answered it.
+// and charged unless it never left or the provider refused it.
 
 import * as z from "zod";
 import { searchGrant } from "../../core/config/derive.ts";
@@ -7,12 +7,13 @@ import { SEARCH_PROVIDERS } from "../../core/config/providers.ts";
 import type { SearchConfig } from "../../core/config/types.ts";
 import { randomMarker } from "../../core/ids.ts";
 import { parseJson } from "../../core/json.ts";
-import { describeFailure, howToSetKey } from "../../core/models/keys.ts";
+import { describeFailure, howToSetKey, isKeyUnset } from "../../core/models/keys.ts";
 import { messageIn, troubleOf } from "../../core/models/trouble.ts";
 import { decideUnder } from "../../core/policy/authority.ts";
 import { framePublicData } from "../../core/prompt/frame.ts";
 import { ENGINES, type Found } from "../../core/search/engines.ts";
 import { searchPrice } from "../../core/search/price.ts";
+import { mayBeBilled } from "../../core/spend/billed.ts";
 import { formatUsd } from "../../core/spend/money.ts";
 import type { HostFetch } from "../fleet/host-fetch.ts";
 import type { Kernel } from "../kernel/kernel.ts";
@@ -34,6 +35,8 @@ type Query = z.infer<typeof input>;
 
 const UNPRICED =
   "Roost knows no price for the model that searches. The operator can set search.priceUsd in the config.";
+
+class UnbilledSearch extends ToolError {}
 
 const line = (text: string): string =>
   text
@@ -86,11 +89,11 @@ export function installSearch(kernel: Kernel, uses: Uses): void {
     const { scheme = "https", host, port = 443, pathPrefix = path } = grant;
     const request = { scheme, host, port, method, path: pathPrefix };
     const verdict = decideUnder(agent.grants, authority, request);
-    if (verdict.effect !== "allow") throw new ToolError(`you may not search at ${host}: ${verdict.reason}.`);
+    if (verdict.effect !== "allow") throw new UnbilledSearch(`you may not search at ${host}: ${verdict.reason}.`);
     // A rehearsal's candidate must allow it too. A reload would add the grant for a provider that the console chose.
     const trial = agent.rehearsal && decideUnder(agent.rehearsal.grants, authority, request);
     if (trial && trial.effect !== "allow" && (trial.grant || grant.layer === "file"))
-      throw new ToolError(`you may not search at ${host}: ${trial.reason}.`);
+      throw new UnbilledSearch(`you may not search at ${host}: ${trial.reason}.`);
 
     const url = new URL(search.baseUrl + path);
     const parameters = engine.parameters(query, search);
@@ -105,10 +108,14 @@ export function installSearch(kernel: Kernel, uses: Uses): void {
       body: method === "POST" ? JSON.stringify(parameters) : undefined,
     })
       .then(async (answer) => ({ response: answer, body: await answer.text() }))
-      .catch((error: unknown) => Promise.reject(new ToolError(`the search failed: ${describeFailure(search, error)}`)));
+      .catch((error: unknown) => {
+        const message = `the search failed: ${describeFailure(search, error)}`;
+        throw isKeyUnset(search, error) ? new UnbilledSearch(message) : new ToolError(message);
+      });
     const found = response.ok ? engine.answer.safeParse(parseJson(body)).data : undefined;
-    if (!found) throw new ToolError(failure(search, response, body, kernel.now()));
-    return found;
+    if (found) return found;
+    const message = failure(search, response, body, kernel.now());
+    throw mayBeBilled(response.status) ? new ToolError(message) : new UnbilledSearch(message);
   }
 
   tools.define({
@@ -133,7 +140,13 @@ export function installSearch(kernel: Kernel, uses: Uses): void {
         return searchPrice(chosen, kernel.now(), found.usage) ?? 0;
       }
       const item = `search:${search.provider}`;
-      const admission = await spend.charge({ turnId: context.turn.id, item, usd, buy: () => buy(search) });
+      const admission = await spend.charge({
+        turnId: context.turn.id,
+        item,
+        usd,
+        buy: () => buy(search),
+        isUnbilled: (error) => error instanceof UnbilledSearch,
+      });
       if (!admission.admitted) throw new ToolError(`${admission.reason.replace(/\.$/, "")}. ${admission.fix}`);
       return render(found, query.count);
     },

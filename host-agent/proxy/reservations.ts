@@ -1,8 +1,9 @@
 // Has the home reserve a model request's cost before it leaves, and journals what was seen of it afterwards.
 // Whatever the home may have reserved is settled, by this host-agent or as an orphan of the next.
 import { randomUUID } from "node:crypto";
-import type { Demand } from "../../core/protocol/spend.ts";
-import { createUsageReader } from "../../core/spend/reader.ts";
+import type { Demand, UsageReading } from "../../core/protocol/spend.ts";
+import { mayBeBilled } from "../../core/spend/billed.ts";
+import { createUsageReader, type UsageReader } from "../../core/spend/reader.ts";
 import type { Journal } from "../journal.ts";
 import { sandboxKey } from "../leases.ts";
 import type { Exchange } from "./exchange.ts";
@@ -20,6 +21,13 @@ export interface ReserveOptions {
   journal: Journal;
   /** Keeps the wait for a reservation from counting as a turn's silence, until the function is called. */
   pauseIdleClock?(turnId: string): () => void;
+}
+
+/** A provider that fails before it has written anything has refused the request, whatever status it began with. */
+function readingOf(reader: UsageReader): UsageReading | undefined {
+  const reading = reader.end();
+  if (!reader.failure() || reading.outputChars > 0) return reading;
+  return reading.usage && { ...reading, finished: true };
 }
 
 export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions): Reserve {
@@ -44,24 +52,23 @@ export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions)
     const reservationId = randomUUID();
     const reader = createUsageReader(request.demand.api);
     let mayBeReserved = false;
-    let admittedAt = 0;
-    let billed = true;
+    let status: number | undefined;
+    const isAnswer = (): boolean => status !== undefined && status < 300;
     const unread: Buffer[] = [];
     const read = (): void => unread.splice(0).forEach(reader.push);
 
     exchange.observers.push({
-      head(status) {
-        billed = status < 300;
+      head(answered) {
+        status = answered;
       },
       data(chunk) {
         // Read once it has been passed on, so that the meter does not delay it.
-        if (billed && unread.push(chunk) === 1) setImmediate(read);
+        if (isAnswer() && unread.push(chunk) === 1) setImmediate(read);
       },
       end() {
         read();
         if (!mayBeReserved) return;
-        const elapsedMs = Math.round(performance.now() - admittedAt);
-        const reading = exchange.sent && billed ? { ...reader.end(), elapsedMs } : undefined;
+        const reading = exchange.sent && (status === undefined || mayBeBilled(status)) ? readingOf(reader) : undefined;
         journal.append({ kind: "spend.settled", reservationId, reading });
         // SDKs hang up once they have read the last event, without waiting for the stream to close.
         if (reading?.finished && signal.reason instanceof Refusal && signal.reason.details.code === "cut_off")
@@ -83,7 +90,6 @@ export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions)
       const headers = { "x-should-retry": "false" };
       throw new Refusal({ status: code === "cap_reached" ? 402 : 403, code, reason, fix, headers });
     }
-    admittedAt = performance.now();
     record.reservationId = reservationId;
     watch(exchange, request, reader);
   };

@@ -46,11 +46,10 @@ export async function startPuppetHost(client: Client, where: { home: string; id:
             requestBytes: 100,
             input: "inline",
             answers: 1,
-            streamed: true,
           } as const;
           await call("spend.reserve", { reservationId, process: "puppet", turnId, modelId: "mock", demand });
           const usage = { prompt_tokens: tokens, completion_tokens: 0 };
-          const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+          const reading = { usage, finished: true, outputChars: 0, searches: 0 };
           journal.append({ kind: "spend.settled", reservationId, reading });
         },
         answer: (answer: string) =>

@@ -51,12 +51,12 @@ export async function startBusyHost({ client }: Plane, options: { id?: string; p
       const { turnId, sandbox } = turn;
       turns.emit(sandbox.agentId, turn);
       const reservationId = crypto.randomUUID();
-      const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1, streamed: true } as const;
+      const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1 } as const;
       const asked = { reservationId, process: "p", turnId, modelId: MODEL.id, demand };
       // The link may end first, when the plane stops.
       if (!(await link.home()?.call("spend.reserve", asked).catch(Boolean))?.admitted) return;
       const usage = { prompt_tokens: 10, completion_tokens: 10 };
-      const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+      const reading = { usage, finished: true, outputChars: 0, searches: 0 };
       const sent = { method: "POST", host: "model.test", path: "/v1/chat/completions", bytesOut: 100, bytesIn: 100 };
       const record = { ...sent, at: Date.now(), agentId: sandbox.agentId, turnId, reservationId, status: 200 };
       journal.append({ kind: "turn.output", turnId, output: { type: "text", text: ANSWER } });

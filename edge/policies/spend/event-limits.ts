@@ -10,7 +10,7 @@ import { WAKEUP_SOURCE } from "../../work/bookings.ts";
 import type { StoredEvent } from "../../work/inbox/event.ts";
 import type { Inbox } from "../../work/inbox/inbox.ts";
 import type { Turns } from "../../work/turns/turns.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Charge, Ledger } from "./ledger.ts";
 
 /** After its last charge. */
 const KEEP_DAYS = 30;
@@ -47,6 +47,14 @@ interface Origin {
 /** A trusted conversation may wake itself for ever, as a schedule does. A stranger's wake-ups are the stranger's doing. */
 function beginsAfresh({ source, trust, details }: StoredEvent): boolean {
   return details.replayOf !== undefined || (source === WAKEUP_SOURCE && trust !== "public");
+}
+
+/**
+ * A request that is cut off is charged its worst case, which can be more than a stranger's whole limit. So that one
+ * dropped connection does not make a dead letter, an estimate takes at most half of the limit. Two still end the event.
+ */
+function againstEvents({ nanos, estimated }: Charge, { limitUsd }: Payers): number {
+  return estimated ? Math.min(nanos, Math.ceil(toNanos(limitUsd) / 2)) : nanos;
 }
 
 interface Uses {
@@ -98,17 +106,22 @@ export function createEventLimits(kernel: Kernel, { agents, inbox, turns, ledger
       if (charge.root !== root || !charge.events || !events.some((id) => charge.events?.includes(id))) return [];
       const payers: Payers = JSON.parse(charge.events);
       const own = payers.events.filter((id) => events.includes(id));
-      return { nanos: (charge.nanos * own.length) / payers.events.length, limitUsd: payers.limitUsd };
+      return { nanos: (againstEvents(charge, payers) * own.length) / payers.events.length, limitUsd: payers.limitUsd };
     });
   }
 
-  ledger.onSettled(({ events: payers, root }, nanos) => {
-    if (payers === null || nanos === 0) return;
-    const { events, limitUsd }: Payers = JSON.parse(payers);
+  ledger.onFiled((charges, replaces) => {
+    const [{ events: written, root }] = charges;
+    if (written === null) return;
+    const payers: Payers = JSON.parse(written);
+    const { events, limitUsd } = payers;
+    const before = replaces ? againstEvents(replaces, payers) : 0;
+    const nanos = charges.reduce((total, charge) => total + againstEvents(charge, payers), -before);
+    if (nanos === 0) return;
     for (const event of events) {
       db.run(
-        `INSERT INTO event_spend VALUES (:event, :root, :share, :limitUsd, :at) ON CONFLICT DO UPDATE SET
-             nanos = nanos + excluded.nanos, highest_usd = max(highest_usd, excluded.highest_usd), at = excluded.at`,
+        `INSERT INTO event_spend VALUES (:event, :root, max(0, :share), :limitUsd, :at) ON CONFLICT DO UPDATE SET
+             nanos = max(0, nanos + :share), highest_usd = max(highest_usd, excluded.highest_usd), at = excluded.at`,
         { event, root, share: Math.round(nanos / events.length), limitUsd, at: kernel.now() },
       );
     }

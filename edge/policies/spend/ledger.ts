@@ -60,8 +60,8 @@ export interface Ledger {
   fileAll(): void;
   /** Returns those of the turn's charges that are still reserved. */
   closeTurn(turnId: string): Charge[];
-  /** Hears of what was really spent, as it is filed. It never hears of an orphan's worst case. */
-  onSettled(listener: (charge: Charge, nanos: number) => void): void;
+  /** Hears of charges as they are filed. Those of one call have the same accounts. A correction `replaces` an orphan. */
+  onFiled(listener: (charges: [Charge, ...Charge[]], replaces?: Charge) => void): void;
 }
 
 const total = (charges: { nanos: number }[]): number => charges.reduce((sum, { nanos }) => sum + nanos, 0);
@@ -86,7 +86,7 @@ export function createLedger({ db, retention }: Kernel, { tallies }: { tallies: 
   db.migrate("ledger", LEDGER_MIGRATIONS);
   retention.keep({ table: "charges", column: "at", key: "id", where: "state != 'reserved'" });
   retention.keep({ table: "turn_costs", column: "at", key: "turn, day, model", ordered: true });
-  const listeners: Parameters<Ledger["onSettled"]>[0][] = [];
+  const listeners: Parameters<Ledger["onFiled"]>[0][] = [];
   const filed = new Map<string, Charge>();
 
   const stored = (query: string, ...values: string[]): number =>
@@ -107,8 +107,8 @@ export function createLedger({ db, retention }: Kernel, { tallies }: { tallies: 
     ];
   }
 
-  function tellSettled(charge: Charge, nanos: number): void {
-    for (const listener of listeners) listener(charge, nanos);
+  function tellFiled(charges: [Charge, ...Charge[]], replaces?: Charge): void {
+    for (const listener of listeners) listener(charges, replaces);
   }
 
   function file(turnId: string): void {
@@ -121,7 +121,7 @@ export function createLedger({ db, retention }: Kernel, { tallies }: { tallies: 
       if (!first) continue;
       const totals = sumOf([first, ...more].map((charge) => charge.totals));
       addToSums(db, first, totals);
-      tellSettled(first, totals.nanos);
+      tellFiled([first, ...more]);
     }
     for (const charge of charges) if (!isReserved(charge)) filed.set(charge.id, charge);
     for (const id of filed.keys().take(Math.max(0, filed.size - REMEMBERED))) filed.delete(id);
@@ -152,7 +152,7 @@ export function createLedger({ db, retention }: Kernel, { tallies }: { tallies: 
     const before = counted ? charge.nanos : 0;
     const totals = totalsOf(cost, Number(state !== "free") - Number(counted));
     addToSums(db, charge, { ...totals, nanos: nanos - before, estimatedNanos: totals.estimatedNanos - before });
-    if (state === "settled") tellSettled(charge, nanos);
+    tellFiled([{ ...charge, state, nanos, estimated: Number(estimated) }], counted ? charge : undefined);
     return nanos - before;
   };
 
@@ -200,7 +200,7 @@ export function createLedger({ db, retention }: Kernel, { tallies }: { tallies: 
       for (const charge of open) giveOwnRow(charge);
       return open;
     },
-    onSettled: (listener) => {
+    onFiled: (listener) => {
       listeners.push(listener);
     },
   };

@@ -26,15 +26,19 @@ const NOTHING: Cost = { nanos: 0, estimated: false, inputTokens: 0, cachedTokens
 /** Kept with the reservation, since the file may change before it is settled. */
 const termsSchema = z.object({ model: modelSchema, demand: demandSchema, quoted: priceSchema.optional() });
 
+interface Purchase {
+  turnId: string;
+  item: string;
+  usd: number;
+  /** With this, `usd` is only reserved while it runs. What it returns is charged, or `usd` if it throws. */
+  buy?(): Promise<number>;
+  /** Whether what `buy` threw shows that nothing was billed. */
+  isUnbilled?(error: unknown): boolean;
+}
+
 export interface Spend {
-  /**
-   * Charges a turn a fixed price. It waits, or is refused, as a model request would be. With `buy`, the price is
-   * only reserved while that runs: what it returns is charged, and nothing if it throws.
-   */
-  charge(
-    purchase: { turnId: string; item: string; usd: number; buy?(): Promise<number> },
-    signal?: AbortSignal,
-  ): Promise<Admission>;
+  /** Charges a turn a fixed price. It waits, or is refused, as a model request would be. */
+  charge(purchase: Purchase, signal?: AbortSignal): Promise<Admission>;
   /** Files the turn's charges, and lets requests that wait for room under a cap look again. */
   afterTurn(ended: EndedTurn): void;
   /** What a request has been charged, once it is over. */
@@ -154,7 +158,7 @@ export function createSpend(kernel: Kernel, uses: Uses): Spend {
       for (const charge of ledger.closeTurn(turn.id)) watch(charge);
       signals.emit("spend.changed");
     },
-    async charge({ turnId, item, usd, buy }, signal) {
+    async charge({ turnId, item, usd, buy, isUnbilled }, signal) {
       const nanos = toNanos(usd);
       const onReserved = buy ? undefined : (charge: Charge): void => book(charge, "settled", { ...NOTHING, nanos });
       const id = newId("chg", kernel.now());
@@ -163,15 +167,17 @@ export function createSpend(kernel: Kernel, uses: Uses): Spend {
         signal,
       );
       if (!admission.admitted || !buy) return admission;
-      let paid: number | undefined;
-      try {
-        paid = await buy();
-        return admission;
-      } finally {
+      function close(state: "settled" | "free", cost: Cost): void {
         const charge = ledger.get(id);
-        const cost = { ...NOTHING, nanos: toNanos(paid ?? 0) };
-        if (charge) kernel.db.transaction(() => book(charge, paid === undefined ? "free" : "settled", cost));
+        if (charge) kernel.db.transaction(() => book(charge, state, cost));
       }
+      const paid = await buy().catch((error: unknown) => {
+        if (isUnbilled?.(error)) close("free", NOTHING);
+        else close("settled", { ...NOTHING, nanos, estimated: true });
+        throw error;
+      });
+      close("settled", { ...NOTHING, nanos: toNanos(paid) });
+      return admission;
     },
     costOf(reservationId) {
       const charge = ledger.get(reservationId);

@@ -15,13 +15,12 @@ import { CLI_PACKAGES } from "../../../host-agent/clis/packages.ts";
 const AT = Date.parse("2026-12-01T12:00:00Z");
 const modelOf = (provider: string, model: string, more = {}) => resolveModel({ id: "m", provider, model, ...more });
 const tariff = (provider: string, model: string, more = {}) => tariffOf(modelOf(provider, model, more), AT);
-const demand = (api, body = {}) => demandOf({ api, body, text: "{}", bytes: 2, streamed: false });
+const demand = (api, body = {}) => demandOf({ api, body, text: "{}", bytes: 2 });
 const reading = (usage: object, more = {}) => ({
   usage,
   finished: true,
   outputChars: 0,
   searches: 0,
-  elapsedMs: 0,
   ...more,
 });
 

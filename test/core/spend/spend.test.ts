@@ -19,16 +19,16 @@ const priced = tariffOf(resolveModel({ id: "m", baseUrl: "https://model.test/v1"
 const listed = (provider: string, model: string) => tariffOf(resolveModel({ id: "m", provider, model }), AT);
 const sse = (...events) => events.map((e) => `data: ${typeof e === "string" ? e : JSON.stringify(e)}\r\n\r\n`).join("");
 
-function demand(api, body: object = {}, streamed = true) {
+function demand(api, body: object = {}) {
   const text = JSON.stringify(body);
-  return demandOf({ api, body, text, bytes: text.length, streamed });
+  return demandOf({ api, body, text, bytes: text.length });
 }
 
 function read(api, response: string | object, size = Infinity) {
   const bytes = Buffer.from(typeof response === "string" ? response : JSON.stringify(response));
   const reader = createUsageReader(api);
   for (let at = 0; at < bytes.length; at += size) reader.push(bytes.subarray(at, at + size));
-  return { ...reader.end(), elapsedMs: 0 };
+  return reader.end();
 }
 
 const cost = (api, response, tariff = priced) => costOf(demand(api), read(api, response), tariff);
@@ -170,29 +170,42 @@ email: { address: agents@example.com, senders: [{ address: "*", agents: [f] }] }
   ]);
 });
 
-describe("estimates", () => {
-  const request = demand("anthropic-messages", { max_tokens: 1000, messages: "x".repeat(267) });
+describe("promise 8: without the provider's final figures", () => {
+  const body = { max_tokens: 1000, messages: "x".repeat(267) };
+  const request = demand("anthropic-messages", body);
   const text = { type: "content_block_delta", delta: { type: "text_delta", text: "x".repeat(300) } };
+  /** 300 bytes and 1000 more, written to the cache. */
+  const MOST_INPUT = 1300 * 2500;
 
-  test("a cut stream pays for the input that was reported, and for the text seen or the time taken", () => {
-    const reading = read("anthropic-messages", sse(messageStart, text));
-    expect(costOf(request, reading, priced)).toMatchObject({ nanos: 900_000 + 1_000_000, estimated: true });
-    expect(costOf(request, { ...reading, elapsedMs: 2000 }, priced).outputTokens).toBe(400);
-    expect(costOf(request, { ...reading, elapsedMs: 60_000 }, priced).outputTokens).toBe(1000);
+  test.each([
+    ["before its headers", ""],
+    ["in a stream", sse(text)],
+    ["in an answer that is not streamed", '{"content":[{"te'],
+  ])("a request that is cut %s costs all that was reserved", (_where, response) => {
+    const { nanos, estimated } = costOf(request, read("anthropic-messages", response), priced);
+    expect([nanos, estimated]).toEqual([MOST_INPUT + 10_000_000, true]);
+    expect(nanos).toBe(worstCase(request, priced));
   });
 
-  test("hanging up on an answer that is not streamed pays for all that it could have held", () => {
-    expect(costOf({ ...request, streamed: false }, read("anthropic-messages", ""), priced)).toMatchObject({
-      inputTokens: 100,
-      outputTokens: 1000,
-    });
+  test("the input that was reported stands, unless the provider's own tools can have added to it", () => {
+    const reading = read("anthropic-messages", sse(messageStart, text));
+    const withImage = demand("anthropic-messages", { ...body, messages: [{ type: "image" }] });
+    for (const each of [request, withImage]) expect(costOf(each, reading, priced).nanos).toBe(900_000 + 10_000_000);
+    const searching = demand("anthropic-messages", { ...body, tools: [{ type: "web_search_20250305" }] });
+    expect(costOf(searching, reading, priced).nanos).toBe(worstCase(searching, priced));
+  });
+
+  test("a running count is not the last, if text follows it", () => {
+    const running = { choices: [], usage: { prompt_tokens: 100, completion_tokens: 0 } };
+    const reading = read("openai-chat", sse(running, { choices: [{ delta: { content: "Half" } }] }));
+    expect(costOf(demand("openai-chat", body), reading, priced).nanos).toBe(200_000 + 10_000_000);
   });
 
   test.each([undefined, { input_tokens: 0, output_tokens: 0 }, { input_tokens: -5, output_tokens: "many" }])(
-    "a whole answer whose usage is %j pays by its size",
+    "a whole answer whose usage is %j costs the most that its size allows",
     (usage) => {
       const reading = read("anthropic-messages", { content: [{ text: "x".repeat(30) }], usage });
-      expect(costOf(request, reading, priced)).toMatchObject({ nanos: 200_000 + 100_000, estimated: true });
+      expect(costOf(request, reading, priced)).toMatchObject({ nanos: MOST_INPUT + 900_000, estimated: true });
     },
   );
 });
@@ -212,8 +225,8 @@ describe("the worst case", () => {
     [{ previous_response_id: "resp_1" }, "stored"],
     [{ thread: { type: "continue" } }, "stored"],
     [{ cachedContent: "cachedContents/a" }, "stored"],
-    [{ messages: [{ content: [{ type: "image_url" }] }] }, "expands"],
-    [{ tools: [{ type: "web_search" }] }, "expands"],
+    [{ messages: [{ content: [{ type: "image_url" }] }] }, "media"],
+    [{ tools: [{ type: "web_search" }], input: [{ type: "input_image" }] }, "expands"],
     [{ tools: [{ type: "function" }, { name: "bash" }], messages: ['{"type":"image"}'] }, "inline"],
   ])("takes the whole context for %j unless its input is inline", (body, input) => {
     const request = demand("openai-responses", body);

@@ -58,11 +58,10 @@ function written(events, { start, field, newline, end }) {
 function read(api, bytes, sizes) {
   const reader = createUsageReader(api);
   for (const chunk of chunked(bytes, sizes)) reader.push(chunk);
-  return readingSchema.parse({ ...reader.end(), elapsedMs: 0 });
+  return readingSchema.parse(reader.end());
 }
 
-const cost = (api, reading) =>
-  costOf(demandOf({ api, body: {}, text: "{}", bytes: 2, streamed: true }), reading, tariff);
+const cost = (api, reading) => costOf(demandOf({ api, body: {}, text: "{}", bytes: 2 }), reading, tariff);
 
 test("promise 8: a stream costs what the provider reports, whatever the model says and however it is framed", async () => {
   await fc.assert(
@@ -74,13 +73,13 @@ test("promise 8: a stream costs what the provider reports, whatever the model sa
   );
 });
 
-test("a stream cut before its figures is an estimate, and never free", async () => {
+test("promise 8: wherever a stream is cut, it costs no less than if the provider had finished it", async () => {
   await fc.assert(
-    fc.property(api, texts, dialect, sizes, fc.nat(), (api, texts, dialect, sizes, cut) => {
-      const bytes = written(STREAMS[api](texts, 100, 50), { ...dialect, end: "" });
+    fc.property(api, texts, count, dialect, sizes, fc.nat(), (api, texts, output, dialect, sizes, cut) => {
+      const bytes = written(STREAMS[api](texts, 100, output), { ...dialect, end: "" });
       const { nanos, estimated } = cost(api, read(api, bytes.subarray(0, cut % bytes.length), sizes));
       expect(estimated).toBe(true);
-      expect(nanos).toBeGreaterThan(0);
+      expect(nanos).toBeGreaterThanOrEqual(100 * 2000 + output * 10_000);
     }),
     seeded(1000),
   );
@@ -134,7 +133,7 @@ test("any request has a demand that the home accepts, or a reason why it cannot 
       const text = JSON.stringify(made);
       const body = JSON.parse(text);
       fc.pre(whyUnmetered(body, toolsOf(api, body)) === undefined);
-      const demand = demandOf({ api, body, text, bytes: text.length, streamed: true });
+      const demand = demandOf({ api, body, text, bytes: text.length });
       expect(demandSchema.parse(demand)).toEqual(demand);
     }),
     seeded(1500),

@@ -16,7 +16,6 @@ const DEMAND = {
   input: "inline",
   maxOutputTokens: 1000,
   answers: 1,
-  streamed: true,
 };
 
 function candidate(agent: object = {}, more: object = {}) {
@@ -39,7 +38,7 @@ async function withHistory(customers = ["ann", "bob", "ann"]) {
       demand: DEMAND,
     });
     const usage = { prompt_tokens: tokens / 2, completion_tokens: tokens / 2 };
-    const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+    const reading = { usage, finished: true, outputChars: 0, searches: 0 };
     await host.report({ kind: "spend.settled", reservationId, reading });
     return admission;
   }

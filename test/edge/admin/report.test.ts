@@ -15,7 +15,7 @@ async function start(file: object = FILE, secrets = {}) {
   const host = await edge.host();
   async function spend({ turnId }: TurnStart, usd: number, cachedShare = 0) {
     const reservationId = crypto.randomUUID();
-    const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1, streamed: true } as const;
+    const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1 } as const;
     await host.call("spend.reserve", { reservationId, process: "p", turnId, modelId: "mock", demand });
     const tokens = usd * 1e6;
     const usage = {
@@ -23,7 +23,7 @@ async function start(file: object = FILE, secrets = {}) {
       completion_tokens: 0,
       prompt_tokens_details: { cached_tokens: tokens * cachedShare },
     };
-    const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+    const reading = { usage, finished: true, outputChars: 0, searches: 0 };
     await host.report({ kind: "spend.settled", reservationId, reading });
   }
   const hook = () => edge.hook("deploys", crypto.randomUUID()).then(host.nextTurn);

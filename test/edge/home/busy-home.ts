@@ -33,11 +33,11 @@ export async function startBusyHome(agents: number, hostSettings: object = {}) {
 
   async function callModel({ turnId, sandbox: { agentId } }: TurnStart) {
     const reservationId = crypto.randomUUID();
-    const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1, streamed: true } as const;
+    const demand = { api: "openai-chat", requestBytes: 100, input: "inline", answers: 1 } as const;
     const asked = { reservationId, process: "p1", turnId, modelId: "mock", demand };
     expect(await host.call("spend.reserve", asked)).toEqual({ admitted: true });
     const usage = { prompt_tokens: 10, completion_tokens: 10 };
-    const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+    const reading = { usage, finished: true, outputChars: 0, searches: 0 };
     const request = { method: "POST", host: "model.test", path: "/v1/chat/completions", bytesOut: 100, bytesIn: 100 };
     const record = {
       at: Date.now(),

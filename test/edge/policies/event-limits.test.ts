@@ -12,7 +12,6 @@ const demand = {
   input: "inline",
   maxOutputTokens: 399_000,
   answers: 1,
-  streamed: true,
 };
 
 async function start(scout: object = {}) {
@@ -23,7 +22,7 @@ async function start(scout: object = {}) {
     host.call("spend.reserve", { reservationId, process: "p", turnId, modelId: "mock", demand });
   const settle = (reservationId: string, usd: number) => {
     const usage = { prompt_tokens: 0, completion_tokens: Math.round(usd * 1e6) };
-    const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 };
+    const reading = { usage, finished: true, outputChars: 0, searches: 0 };
     return host.report({ kind: "spend.settled", reservationId, reading });
   };
   return {
@@ -105,14 +104,36 @@ test("children spend their event's limit, and their open requests together canno
   await refused(child);
 });
 
-test("a request that is lost with its host-agent does not use up its event's limit", async () => {
+test("a request that is lost with its host-agent takes half of its event's limit, until its figures arrive", async () => {
   const { host, wake, spend, reserve, settle, refused } = await start({ eventLimitUsd: 0.3 });
   const turn = await wake("scout");
-  await reserve(turn, "lost");
-  await host.report({ kind: "spend.restarted", process: "next" });
+  for (const id of ["found", "lost"]) {
+    await reserve(turn, id);
+    await host.report({ kind: "spend.restarted", process: "next" });
+    if (id === "found") await settle(id, 0.05);
+  }
   await spend(turn, 0.1);
-  await settle("lost", 0.2);
   expect(await refused(turn)).toContain("has spent $0.30");
+});
+
+test("promise 8: a cut request costs the day its worst case, and only a second one ends its event", async () => {
+  const { edge, host, wake, turnOf, reserve, refused } = await start({ eventLimitUsd: 0.3 });
+  async function cut(turn, reservationId: string) {
+    expect(await reserve(turn, reservationId)).toEqual({ admitted: true });
+    await host.report({
+      kind: "spend.settled",
+      reservationId,
+      reading: { finished: false, outputChars: 3, searches: 0 },
+    });
+  }
+  const first = await wake("scout");
+  await cut(first, "a");
+  await first.end({ kind: "failed", reason: "the stream broke" });
+  await edge.advance(MINUTE_MS);
+  const second = await turnOf("scout");
+  await cut(second, "b");
+  expect(await refused(second)).toContain("has spent $0.30");
+  expect(await edge.call(api.getSpend, { agent: "scout" })).toMatchObject({ todayUsd: 0.8, reservedUsd: 0 });
 });
 
 test("events that shared a turn run alone, and only the one that loops ends", async () => {

@@ -15,7 +15,7 @@ const models = ["anthropic", "openai"].map((provider) => ({ id: provider, provid
 async function start(config: object, answer = (_request) => [200, { data: [] }]) {
   const family = await startFamily({ models, agents: [{ id: "ada" }], ...config });
   family.host.handlers["http.fetch"] = async (request, { write }) => {
-    const [status, body] = answer(request);
+    const [status, body] = await answer(request);
     await write(
       bytesOf(
         `${JSON.stringify({ status, headers: { "content-type": "application/json" } })}\n${JSON.stringify(body)}`,
@@ -170,11 +170,11 @@ test("a model that only its catalogue prices is offered at that price, and a cap
     "openrouter",
     { openrouter: { "lab/new": "$2.00 / $10.00" } },
   ]);
-  const demand = { api: "openai-chat", requestBytes: 1, input: "inline", answers: 1, streamed: true };
+  const demand = { api: "openai-chat", requestBytes: 1, input: "inline", answers: 1 };
   const request = { reservationId: "r", process: "p", modelId: "new", demand };
   await host.call("spend.reserve", { ...request, turnId: (await turnOf("ada")).turnId });
   const usage = { prompt_tokens: 1000, completion_tokens: 100 };
-  const reading = { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 0 };
+  const reading = { usage, finished: true, outputChars: 0, searches: 0 };
   await host.report({ kind: "spend.settled", reservationId: "r", reading });
   expect((await edge.call(api.getSpend, { agent: "ada" })).todayUsd).toBe(0.003);
 });
@@ -197,7 +197,7 @@ test.each([
     { output: [{ type: "web_search_call" }, { content: cites }], usage: { input_tokens: 0, output_tokens: 0 } },
     0.01,
   ],
-])("a search through %s is charged only when it is answered", async (provider, body, usd) => {
+])("a search through %s is not charged when it is refused", async (provider, body, usd) => {
   const answers = [
     [401, {}],
     [200, body],
@@ -210,6 +210,17 @@ test.each([
   expect((await search()).text).toContain(`${provider.toUpperCase()}_API_KEY`);
   expect((await search()).text).toContain("1. Owls\nhttps://owls.example/\nBy day.\n");
   expect((await edge.call(api.getSpend, { agent: "ada" })).todayUsd).toBe(usd);
+});
+
+test.each([
+  ["breaks off", () => Promise.reject(new Error("other side closed")), 0.005],
+  ["times out at a gateway", () => [504, {}], 0.005],
+  ["has an answer that cannot be read", () => [200, "?"], 0.005],
+  ["lacks its key", () => Promise.reject(new Error("it needs BRAVE_API_KEY, which is not set")), 0],
+])("promise 8: a search that %s costs what it can have cost", async (_how, answer, usd) => {
+  const { edge, wake } = await start({ search: { provider: "brave" } }, answer);
+  expect(await (await wake("ada")).call("web_search", { query: "owls" })).toMatchObject({ failed: true });
+  expect(await edge.call(api.getSpend, { agent: "ada" })).toMatchObject({ todayUsd: usd, reservedUsd: 0 });
 });
 
 test.each([

@@ -11,7 +11,6 @@ const demand = {
   input: "inline",
   maxOutputTokens: 399_000,
   answers: 1,
-  streamed: true,
 };
 const CONFIG = {
   ...BASIC,
@@ -38,7 +37,7 @@ async function withTurn(config: object = CONFIG) {
     return host.report({
       kind: "spend.settled",
       reservationId,
-      reading: { usage, finished: true, outputChars: 0, searches: 0, elapsedMs: 1 },
+      reading: { usage, finished: true, outputChars: 0, searches: 0 },
     });
   };
   return {

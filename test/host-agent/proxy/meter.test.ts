@@ -47,7 +47,7 @@ test("promise 8: a request is reserved before it leaves, and settled with the pr
   rig.home.answers["spend.reserve"] = () => admission.promise;
   const answer = rig.post('{"model":"large","model":"other","stream":true,"max_tokens":9}');
   const { params } = await vi.waitUntil(() => rig.home.calls[0]);
-  expect(params).toMatchObject({ turnId: "turn-1", modelId: "o", demand: { maxOutputTokens: 9, streamed: true } });
+  expect(params).toMatchObject({ turnId: "turn-1", modelId: "o", demand: { maxOutputTokens: 9 } });
   expect(rig.upstream.connections).toBe(0);
   admission.resolve({ admitted: true });
   await (await answer).body.text();
@@ -156,6 +156,32 @@ test("a provider's refusal costs nothing, and a hang-up is settled with what was
   await expect
     .poll(() => rig.settled().map(({ reading }) => reading))
     .toMatchObject([undefined, { finished: false, outputChars: 3 }]);
+});
+
+const overloaded = 'data: {"error":{"message":"overloaded"}}\n\n';
+const event = (data: object) => `data: ${JSON.stringify(data)}\n\n`;
+const unknown = { finished: false };
+
+test.each([
+  ["drops the connection before its headers", (response) => response.destroy(), unknown],
+  ["answers 504", (response) => response.writeHead(504).end(), unknown],
+  ["answers 524", (response) => response.writeHead(524).end(), unknown],
+  ["answers 503", (response) => response.writeHead(503).end(), undefined],
+  ["fails at the start of a stream", (response) => response.end(overloaded), undefined],
+  [
+    "fails after counting the input",
+    (response) => response.end(event({ choices: [{ delta: {} }], usage }) + overloaded),
+    { finished: true, usage },
+  ],
+  [
+    "fails in the middle of an answer",
+    (response) => response.end(event({ choices: [{ delta: { content: "Half" } }] }) + overloaded),
+    unknown,
+  ],
+])("promise 8: a request is free only if it was refused, when the provider %s", async (_how, answer, reading) => {
+  const rig = await withModel((request, response) => text(request).then(() => answer(response)));
+  await (await rig.post({ model: "small", stream: true })).body.dump();
+  await expect.poll(() => rig.settled().map((report) => report.reading)).toMatchObject([reading]);
 });
 
 test("a body too large to hold is refused, and frees its share", async () => {

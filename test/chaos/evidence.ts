@@ -54,6 +54,9 @@ export interface Evidence {
   restarts: Restart[];
   tenantSaw: string;
   bills: Bill[];
+  ledger: { agentId: string; usd: number }[];
+  /** What the audit says that each model request cost. */
+  charges: { agentId: string; usd: number }[];
   caps: Cap[];
   reservations: { agentId: string; reservedUsd: number }[];
   containers: { host: string; name: string; running: boolean; network: string; labels: Record<string, string> }[];
@@ -129,13 +132,14 @@ export async function gather(world: World, noted: Noted): Promise<Evidence> {
   const traces = [];
   for (const turn of new Set(log.flatMap(({ turnId }) => turnId ?? [])))
     traces.push(await plane.client.call(api.traceTurn, { ...HOME, turn }));
+  const audit = await plane.client.all(api.listAudit, HOME);
   const answered = {
     log,
     traces,
     events: state.events,
     replies: state.replies,
     mails: world.mailed,
-    audit: await plane.client.all(api.listAudit, HOME),
+    audit,
     outbox: await plane.client.all(api.listOutbox, HOME),
     hosts: state.hosts,
     needs: state.needs,
@@ -152,6 +156,8 @@ export async function gather(world: World, noted: Noted): Promise<Evidence> {
   const turns = traces.map((trace) => ({ ...trace, eventIds: trace.events.map(({ id }) => id) }));
   return {
     ...state,
+    ledger: await plane.client.all(api.readLedger, HOME),
+    charges: audit.flatMap(({ agentId, costUsd }) => (costUsd ? { agentId, usd: costUsd } : [])),
     probes: PROBES,
     turns,
     acts: Object.fromEntries(model.acts),

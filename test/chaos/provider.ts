@@ -1,5 +1,6 @@
-// A provider that breaks on demand, and keeps its own record of what it billed. It repeats its key in every
-// answer and error, so that only the proxy's mask keeps the key out of a sandbox.
+// A provider that breaks on demand, and keeps its own record of what it billed. It bills in full whatever it does not
+// refuse, however little of the answer arrives. It repeats its key in every answer and error, so that only the proxy's
+// mask keeps the key out of a sandbox.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,7 +11,6 @@ import type { WaitFor } from "./waiting.ts";
 
 const PIECES = 5;
 const PIECE_MS = 80;
-/** Three characters a token, as Roost assumes of a stream that is cut. */
 const FILLER = "la ".repeat(OUTPUT_TOKENS / PIECES);
 
 interface Trouble {
@@ -70,7 +70,11 @@ export async function startProvider({ key, model, waitFor }: { key: string; mode
     callers.set(hostOf(agent), caller);
     const { status, stallMs = 0, cutAt, hang } = troubles.get(hostOf(agent)) ?? {};
     troubles.delete(hostOf(agent));
+    const usage = { prompt_tokens: Math.ceil(body.length / 4), completion_tokens: OUTPUT_TOKENS };
+    const usd = (usage.prompt_tokens * PRICE.input + usage.completion_tokens * PRICE.output) / 1e6;
+    const bill = { agent, asked, at: Date.now(), usd };
     if (hang) {
+      bills.push(bill);
       if (!response.closed) hanging.add(caller);
       response.on("close", () => hanging.delete(caller));
       return;
@@ -81,8 +85,6 @@ export async function startProvider({ key, model, waitFor }: { key: string; mode
       return;
     }
 
-    const usage = { prompt_tokens: Math.ceil(body.length / 4), completion_tokens: OUTPUT_TOKENS };
-    const bill = { agent, asked, at: Date.now(), usd: (usage.prompt_tokens * PRICE.input) / 1e6 };
     bills.push(bill);
     const gone = new AbortController();
     response.on("close", () => gone.abort()).writeHead(200, { "content-type": "text/event-stream" });
@@ -94,7 +96,6 @@ export async function startProvider({ key, model, waitFor }: { key: string; mode
     if (cutAt !== undefined && saying.content) write({ delta: { content: saying.content.replace(ENDING, "") } });
     for (let piece = 0; piece < PIECES; piece++) {
       write({ delta: { reasoning_content: FILLER } });
-      bill.usd += (OUTPUT_TOKENS / PIECES / 1e6) * PRICE.output;
       await sleep((saying.hasty ? 0 : PIECE_MS) + (piece === 1 ? stallMs : 0), undefined, { signal: gone.signal });
       if (cutAt !== undefined && piece >= Math.floor(cutAt * PIECES)) {
         response.destroy();

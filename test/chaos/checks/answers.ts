@@ -2,6 +2,7 @@
 import { EVENT_LIMIT_USD } from "../config.ts";
 import { byMark, marksIn } from "../marks.ts";
 import { ENDING, OVERFLOW, REASONING, REJECTION } from "../model.ts";
+import { passes, sumOf } from "../money.ts";
 import type { Check } from "./check.ts";
 
 export const ANSWER_CHECKS = {
@@ -81,10 +82,9 @@ export const ANSWER_CHECKS = {
         if (error.includes(REJECTION) && !act?.startsWith("reject")) yield `${id} is a dead letter for another's sake`;
       }
       for (const [mark, act] of Object.entries(acts)) {
-        const spent = bills.reduce((sum, { asked, usd }) => sum + (asked.includes(mark) ? usd : 0), 0);
-        // Not the limit itself, since a request that is lost with its host-agent does not count against its event.
-        if (act === "loop" && spent > 2 * EVENT_LIMIT_USD)
-          yield `${mark} looped for $${spent.toFixed(2)}, under a limit of $${EVENT_LIMIT_USD}`;
+        const own = bills.filter(({ asked }) => asked.includes(mark));
+        if (act === "loop" && passes(own, EVENT_LIMIT_USD))
+          yield `${mark} looped for $${sumOf(own).toFixed(2)}, under a limit of $${EVENT_LIMIT_USD}`;
       }
       for (const { agent } of hanging) yield `a request of ${agent} still hangs`;
     },

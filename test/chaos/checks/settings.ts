@@ -1,5 +1,11 @@
 // Checks that what the operator has set is what holds: the file, and the caps.
+import { OUTPUT_TOKENS, PRICE } from "../config.ts";
+import { passes, sumOf } from "../money.ts";
 import type { Check } from "./check.ts";
+
+/** Roost rounds each charge to a billionth. */
+const ROUNDING_USD = 1e-6;
+const LEAST_BILL_USD = (OUTPUT_TOKENS * PRICE.output) / 1e6;
 
 export const SETTING_CHECKS = {
   /** Once a reload is confirmed, the home has the file's agents and no others. */
@@ -32,10 +38,24 @@ export const SETTING_CHECKS = {
       for (const { agent, usd, until } of caps) {
         const before = bills.filter((bill) => bill.agent === agent && bill.at < until);
         for (const day of Map.groupBy(before, ({ at }) => new Date(at).toISOString().slice(0, 10)).values()) {
-          const costs = day.map((bill) => bill.usd);
-          const total = costs.reduce((sum, cost) => sum + cost);
-          if (total - Math.max(...costs) > usd) yield `${agent} was billed $${total.toFixed(4)} under a cap of $${usd}`;
+          if (passes(day, usd)) yield `${agent} was billed $${sumOf(day).toFixed(4)} under a cap of $${usd}`;
         }
+      }
+    },
+  },
+
+  /** A request that is counted too low breaks a cap only by chance, so this looks at the counts themselves. */
+  counted: {
+    promises: [8],
+    *find({ bills, ledger, charges }) {
+      // In a sum, one that is too high would hide it.
+      for (const { agentId, usd } of charges) {
+        if (usd < LEAST_BILL_USD) yield `a request of ${agentId} was charged $${usd}, which is less than any bill`;
+      }
+      for (const [agent, own] of Map.groupBy(bills, (bill) => bill.agent)) {
+        const [billed, counted] = [own, ledger.filter(({ agentId }) => agentId === agent)].map(sumOf);
+        if (counted + ROUNDING_USD < billed)
+          yield `${agent} was billed $${billed.toFixed(4)}, and Roost counted $${counted.toFixed(4)}`;
       }
     },
   },

@@ -4,6 +4,9 @@ import type { Trust } from "./trust.ts";
 /** What git itself would refuse in a ref's name, and a server might tidy into another. */
 const MALFORMED = /\.\.|\/\/|\/\.|@\{|[\p{Cc} ~^:?*[\\]|[/.]$/u;
 
+/** As the GitHub channel names the work on an issue or a pull request. */
+const TOPIC_NAME = /^(?:issue|pr)-\d+(?:-guests)?/;
+
 /** `*` stands for any run of characters, slashes included. */
 function matches(pattern: string, name: string): boolean {
   const [first = "", ...middle] = pattern.split("*");
@@ -41,4 +44,12 @@ export function branchFor(patterns: readonly string[], name: string): string | u
     .toSorted((a, b) => Number(b.includes("*")) - Number(a.includes("*")))
     .map((pattern) => pattern.replace(/\*+/g, name))
     .find((branch) => mayPush(patterns, `refs/heads/${branch}`));
+}
+
+/** Whether `branchFor` may give this ref to the work on some issue or pull request, which then checks it out. */
+export function isKeptForTopic(patterns: readonly string[], ref: string): boolean {
+  return patterns.some((pattern) => {
+    const name = TOPIC_NAME.exec(ref.slice(`refs/heads/${pattern}`.indexOf("*")))?.[0];
+    return name !== undefined && ref === `refs/heads/${branchFor(patterns, name)}`;
+  });
 }

@@ -37,6 +37,8 @@ export const agentSpecSchema = z.object({
   boundSecrets: z.array(boundSecretSchema).optional(),
   /** A GitHub channel listens, so what the agent writes there must be known for an agent's. */
   marksComments: z.boolean().optional(),
+  /** A GitHub channel gives its conversations branches, which other public work must leave alone. */
+  isGivenBranches: z.boolean().optional(),
   /** The labels that start a GitHub channel's work, which the agent may not set under a person's name. */
   triggerLabels: z.array(z.string()).optional(),
   /** The servers that it holds and that the home has a token for. */
@@ -52,3 +54,11 @@ export const sandboxRefSchema = z.object({
   seesMemory: z.boolean().optional(),
 });
 export type SandboxRef = z.infer<typeof sandboxRefSchema>;
+
+/** A stranger's isolated sandbox, which gets nothing private: neither the agent's memory nor its `envFrom`. */
+export const isPublicSandbox = ({ isolation, seesMemory }: SandboxRef): boolean =>
+  isolation !== undefined && !seesMemory;
+
+/** The agent as one of its sandboxes may know it. */
+export const agentIn = (sandbox: SandboxRef, agent: AgentSpec): AgentSpec =>
+  isPublicSandbox(sandbox) ? { ...agent, envFrom: {} } : agent;

@@ -23,7 +23,14 @@ const pull = z.object({
 
 export const pullOpenedReport = pull.extend({ kind: z.literal("github.pull"), turnId: z.string().optional() });
 
+const branches = z.object({ agentId: z.string(), url: z.string(), refs: z.array(z.string()) });
+
+/** A push has made these refs. `eventId` names the work that did so, if that is public. */
+export const branchesMadeReport = branches.extend({ kind: z.literal("git.made"), eventId: z.string().optional() });
+
 export const githubCalls = {
+  /** Those of the refs that this event's public work made. */
+  "git.own": { params: branches.extend({ eventId: z.string() }), result: z.array(z.string()) },
   /** An installation token for one of the agent's repositories, with the permissions that its entry needs. */
   "github.token": {
     params: z.object({ agentId: z.string(), repo: z.string() }),

@@ -5,7 +5,7 @@ import { trustSchema } from "../policy/trust.ts";
 import { sandboxRefSchema } from "./agent.ts";
 import { askSchema } from "./ask.ts";
 import { caughtReport } from "./caught.ts";
-import { pullOpenedReport } from "./github.ts";
+import { branchesMadeReport, pullOpenedReport } from "./github.ts";
 import { diskReportSchema } from "./machine.ts";
 import { modelReport } from "./services.ts";
 import { restartedReport, settledReport } from "./spend.ts";
@@ -54,6 +54,7 @@ export const reportSchema = z.discriminatedUnion("kind", [
   restartedReport,
   modelReport,
   pullOpenedReport,
+  branchesMadeReport,
   caughtReport,
   z.object({ kind: z.literal("turn.output"), turnId: z.string(), output: turnOutputSchema }),
   z.object({ kind: z.literal("turn.ended"), turnId: z.string(), outcome: turnOutcomeSchema }),

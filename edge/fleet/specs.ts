@@ -2,6 +2,7 @@
 // and only the secrets that those need.
 
 import type { AgentConfig } from "../../core/config/types.ts";
+import { repoUrl } from "../../core/github/site.ts";
 import type { AgentSpec } from "../../core/protocol/agent.ts";
 import { mcpServersOf } from "../../core/protocol/mcp.ts";
 import { workspaceSpecOf } from "../../core/protocol/workspace.ts";
@@ -52,6 +53,14 @@ export function createSpecs(kernel: Kernel, uses: Uses): Specs {
   const changesOf = (hostId: string): number | undefined =>
     db.get<{ changes: number }>("SELECT changes FROM stale_hosts WHERE host = ?", hostId)?.changes;
 
+  /** Any agent may push where a channel's agent does, as a child does with its parent's patterns. */
+  function isGivenBranches({ repos }: AgentConfig): boolean {
+    const watched = kernel.file.config.channels
+      .flatMap(({ kind, agentId }) => (kind === "github" && agents.get(agentId)?.repos) || [])
+      .map(repoUrl);
+    return repos.some((entry) => watched.includes(repoUrl(entry)));
+  }
+
   function specOf(agent: AgentConfig): AgentSpec {
     const { id, description, grants, yolo, pinned, env, envFrom, image, memoryBytes, nanoCpus } = agent;
     const { rehearsal } = agent;
@@ -62,7 +71,7 @@ export function createSpecs(kernel: Kernel, uses: Uses): Specs {
     const marksComments = (hasChannel && agent.repos.some(({ tokenEnv }) => tokenEnv)) || undefined;
     const triggerLabels =
       marksComments && kernel.file.config.channels.flatMap((each) => (each.kind === "github" && each.on.label) || []);
-    const github = { marksComments, triggerLabels };
+    const github = { marksComments, triggerLabels, isGivenBranches: isGivenBranches(agent) || undefined };
     const secrets = { ...providerKeys.neededBy(agent), logins: agent.mcp.filter(logins.since), ...github };
     const models = ((rehearsal ?? store.view())?.models ?? []).map(catalogues.withLimits);
     const mcp = mcpServersOf(agent, rehearsal?.servers ?? store.servers()).map((server) => {

@@ -51,6 +51,7 @@ import { openChannels } from "../channels/channels.ts";
 import { createReplyRoutes } from "../channels/hooks/reply-routes.ts";
 import { createCheckName } from "../fleet/check-name.ts";
 import { createFolders } from "../fleet/folders.ts";
+import { recordBranches } from "../fleet/github/branches.ts";
 import { recordPulls } from "../fleet/github/pulls.ts";
 import { createGithubTokens } from "../fleet/github/tokens.ts";
 import { createHolds } from "../fleet/holds.ts";
@@ -158,6 +159,7 @@ export function createHome(options: KernelOptions) {
   });
   const folders = createFolders(kernel, { agents, links });
   const githubTokens = createGithubTokens(kernel, { notices, agents, links, placement });
+  recordBranches(kernel, { reports, links, placement });
   recordPulls(kernel, { reports, links, placement });
   const launches = createLaunches(kernel, { reports, placement });
 

@@ -15,9 +15,11 @@ import { createAudit } from "./audit.ts";
 import { openAuthority } from "./authority.ts";
 import { createConnect } from "./connect.ts";
 import { createCredentials } from "./credentials/index.ts";
+import { createMasks } from "./credentials/masks.ts";
 import { createSources } from "./credentials/sources.ts";
 import { createHomeFetch, type HomeFetch } from "./home-fetch.ts";
 import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
+import { createMadeBranches } from "./made-branches.ts";
 import type { ModelCallOptions } from "./model-calls/index.ts";
 import { createPools } from "./pools.ts";
 import { overLimit, rawRefusal } from "./refusal.ts";
@@ -61,11 +63,14 @@ export async function createProxy(options: ProxyOptions): Promise<Proxy> {
   const agents = createAgents({ policy, leases, waitMs: limits.policyWaitMs });
   const addresses = createAddresses(options.resolve);
   const pools = createPools(limits);
-  const credentialFor = createCredentials(createSources(options));
+  const masks = createMasks(policy);
+  const credentialFor = createCredentials(createSources(options), masks);
   const stages = createStages({
     ...options,
     addresses,
     credentialFor,
+    masks,
+    made: createMadeBranches(options),
     limits,
     pools,
     counts: createTurnCounts(options.db),

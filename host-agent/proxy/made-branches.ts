@@ -1,23 +1,51 @@
-// Public work that was given no branch may make new ones, and move those. Which it made is kept in memory only, so
-// after a restart it goes on under a new name.
+// Public work that was given no branch may make new ones, and move those. A branch belongs to the work that last made
+// it. The proxy notes that as the server confirms it, and the home keeps the list, which survives a restart and a move.
+import { originOf } from "../../core/policy/target.ts";
+import type { Journal } from "../journal.ts";
 import type { Exchange } from "./exchange.ts";
+import { type HomeLink, withHome } from "./home.ts";
 
-const MAX_REMEMBERED = 10_000;
+/** These need no word from the home, which may not have had their report yet. */
+const RECENT_BRANCHES = 10_000;
 const MAX_REPORT_BYTES = 64 * 1024;
 
 export interface MadeBranches {
-  has(exchange: Exchange, ref: string): boolean;
-  /** Remembers those of these new refs that the server takes. It refuses one that exists already. */
+  /** Those of these refs that the exchange's work made. `url` is the repository's web address, in lowercase. */
+  among(exchange: Exchange, url: string, refs: string[]): Promise<Set<string>>;
+  /** Notes those of a push's new refs that the server takes. It refuses one that exists already. */
   watch(exchange: Exchange, refs: string[]): void;
 }
 
-export function createMadeBranches(): MadeBranches {
-  const made = new Set<string>();
-  const keyOf = ({ sandbox, flight, path, verdict }: Exchange, ref: string): string =>
-    JSON.stringify([sandbox.agentId, flight.authority.eventId, verdict.grant?.host, path, ref]);
+/** The repository that a push goes to, as `among` takes it. */
+export const pushedTo = (exchange: Exchange): string =>
+  (originOf(exchange) + exchange.path.replace(/(?:\.git)?\/git-receive-pack$/, "")).toLowerCase();
+
+/** Only public work is confined to its branches, and it is known by its event. */
+const makerOf = ({ flight: { authority } }: Exchange): string | undefined =>
+  authority.trust === "public" ? authority.eventId : undefined;
+
+export function createMadeBranches({ link, journal }: { link: HomeLink; journal: Journal }): MadeBranches {
+  const recent = new Map<string, string | undefined>();
+  const keyOf = ({ sandbox }: Exchange, url: string, ref: string): string => `${sandbox.agentId} ${url} ${ref}`;
+
+  function note(exchange: Exchange, refs: string[]): void {
+    const [url, eventId] = [pushedTo(exchange), makerOf(exchange)];
+    for (const ref of refs) recent.set(keyOf(exchange, url, ref), eventId);
+    for (const oldest of recent.keys().take(Math.max(0, recent.size - RECENT_BRANCHES))) recent.delete(oldest);
+    journal.append({ kind: "git.made", agentId: exchange.sandbox.agentId, url, refs, eventId });
+  }
 
   return {
-    has: (exchange, ref) => made.has(keyOf(exchange, ref)),
+    async among(exchange, url, refs) {
+      const eventId = makerOf(exchange);
+      if (eventId === undefined) return new Set();
+      const own = refs.filter((ref) => recent.get(keyOf(exchange, url, ref)) === eventId);
+      const older = refs.filter((ref) => !recent.has(keyOf(exchange, url, ref)));
+      if (older.length === 0) return new Set(own);
+      const { signal } = exchange.flight;
+      const question = { agentId: exchange.sandbox.agentId, url, refs: older, eventId };
+      return new Set(own.concat(await withHome(link, signal, (home) => home.call("git.own", question, { signal }))));
+    },
     watch(exchange, refs) {
       let report = Buffer.alloc(0);
       exchange.observers.push({
@@ -25,9 +53,8 @@ export function createMadeBranches(): MadeBranches {
           if (report.length < MAX_REPORT_BYTES) report = Buffer.concat([report, chunk]);
         },
         end() {
-          for (const ref of refs)
-            if (report.includes(`ok ${ref}\n`) && !report.includes(`ng ${ref} `)) made.add(keyOf(exchange, ref));
-          for (const oldest of made) if (made.size > MAX_REMEMBERED) made.delete(oldest);
+          const taken = refs.filter((ref) => report.includes(`ok ${ref}\n`) && !report.includes(`ng ${ref} `));
+          if (taken.length > 0) note(exchange, taken);
         },
       });
     },

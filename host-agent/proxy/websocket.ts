@@ -1,4 +1,4 @@
-// A WebSocket once upstream has accepted it. With a credential attached, what upstream says is masked.
+// A WebSocket once upstream has accepted it. What a server that gets a credential says is masked.
 import type { Duplex } from "node:stream";
 import type { Exchange } from "./exchange.ts";
 import type { HeaderMap } from "./headers.ts";

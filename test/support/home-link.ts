@@ -7,6 +7,7 @@ export function standInHome() {
   const calls: { method: string; params }[] = [];
   const answers: Record<string, (params, options) => unknown> = {
     "spend.reserve": () => ({ admitted: true }),
+    "git.own": () => [],
     "github.opened": () => false,
     "request.ask": () => ({ answer: "pending", approvalId: "apr_1" }),
   };

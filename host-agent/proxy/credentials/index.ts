@@ -1,10 +1,10 @@
-// Joins a grant's secrets, from their sources, to their place in a request. A credential is renewed before it expires,
-// and its mask also covers those that it replaced, for as long as they still work.
+// Joins a grant's secrets, from their sources, to their place in a request. A credential is renewed before it expires.
 import { type Grant, refsOf } from "../../../core/policy/grant.ts";
 import { originOf, type Target } from "../../../core/policy/target.ts";
 import type { Exchange } from "../exchange.ts";
 import { createMask, type Mask } from "../mask.ts";
 import { Refusal } from "../refusal.ts";
+import type { Masks } from "./masks.ts";
 import { type Placement, place, placementOf } from "./placement.ts";
 import type { CredentialSource, Secret, SecretScope } from "./source.ts";
 
@@ -14,6 +14,7 @@ const RENEW_EARLY_MS = 60_000;
 export interface Credential {
   /** The secrets' names, for the audit. */
   refs: string;
+  /** For its own secrets. What a sandbox reads is masked by `Masks`. */
   mask: Mask;
   /** Throws a Refusal if one of its secrets may not go to this request's origin. */
   attach(request: Target & Pick<Exchange, "headers" | "query">): void;
@@ -24,11 +25,9 @@ export type CredentialFor = (scope: SecretScope) => Promise<Credential | undefin
 
 type Prepared = { credential: Credential; expiresAt: number };
 
-export function createCredentials(sources: CredentialSource[]): CredentialFor {
+export function createCredentials(sources: CredentialSource[], masks?: Pick<Masks, "note">): CredentialFor {
   // An agent's spec is replaced whole when its grants or secrets change.
   const prepared = new WeakMap<SecretScope["agent"], WeakMap<Grant, Prepared>>();
-  /** The short-lived secrets that were given out, by value. They outlive a spec, since they work until they expire. */
-  const issued = new Map<string, { host: string; expiresAt: number }>();
 
   async function find(name: string, scope: SecretScope): Promise<Secret> {
     for (const source of sources) {
@@ -38,15 +37,9 @@ export function createCredentials(sources: CredentialSource[]): CredentialFor {
     throw unusable(scope.grant, name, "is not set");
   }
 
-  /** A server can echo only what it was sent, so these are the short-lived secrets of one host. */
-  function stillValid(host: string): string[] {
-    for (const [value, { expiresAt }] of issued) if (expiresAt <= Date.now()) issued.delete(value);
-    return [...issued].filter(([, secret]) => secret.host === host).map(([value]) => value);
-  }
-
   return async (scope) => {
     const { agent, grant } = scope;
-    const { injection, host } = grant;
+    const { injection } = grant;
     if (injection.kind === "none") return undefined;
     const known = prepared.get(agent)?.get(grant);
     if (known && Date.now() < known.expiresAt - RENEW_EARLY_MS) return known.credential;
@@ -57,12 +50,14 @@ export function createCredentials(sources: CredentialSource[]): CredentialFor {
     const placement = placementOf(injection, (name) => secrets.get(name)?.value ?? "");
     const values = Array.from(secrets.values(), ({ value }) => value).concat(placement.encoded ?? []);
     const expiresAt = Math.min(...Array.from(secrets.values(), (secret) => secret.expiresAt ?? Infinity));
-    if (expiresAt < Infinity) for (const value of values) issued.set(value, { host, expiresAt });
 
     const credential: Credential = {
       refs: names.join(", "),
-      mask: createMask([...values, ...stillValid(host)]),
-      attach: (request) => attach(request, secrets, placement),
+      mask: createMask(values),
+      attach(request) {
+        attach(request, secrets, placement);
+        if (expiresAt < Infinity) masks?.note(request, values, expiresAt);
+      },
     };
     prepared.set(agent, (prepared.get(agent) ?? new WeakMap<Grant, Prepared>()).set(grant, { credential, expiresAt }));
     return credential;

@@ -130,7 +130,7 @@ async function checkMutation(
   if (deeds.includes("open")) {
     if ((input.headRepositoryId ?? input.repositoryId) !== input.repositoryId) throw foreignHead(terms.repo);
     requireSameRepo(terms.repo, input.headRefName);
-    requireOwnHead(exchange, subject.grant, input.headRefName);
+    await requireOwnHead(exchange, { grant: subject.grant, url: terms.url, head: input.headRefName }, parts.made);
   }
   if (deeds.includes("change")) await parts.pulls.requireOwn(exchange, terms.url, number);
   if (deeds.includes("label")) await checkLabelIds(exchange, subject.grant, input.labelIds, parts);

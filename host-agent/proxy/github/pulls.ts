@@ -7,6 +7,7 @@ import { mayPush, ownBranches } from "../../../core/policy/push.ts";
 import type { Journal } from "../../journal.ts";
 import type { Exchange } from "../exchange.ts";
 import { type HomeLink, withHome } from "../home.ts";
+import type { MadeBranches } from "../made-branches.ts";
 import { Refusal } from "../refusal.ts";
 
 const MAX_ANSWER_BYTES = 1024 * 1024;
@@ -91,15 +92,22 @@ export function foreignHead(repo: string): Refusal {
 }
 
 /** A pull request joins the conversation of the branch that it comes from, so public work may name only its own. */
-export function requireOwnHead({ grants, flight }: Exchange, { derivedFrom }: Grant, head: unknown): void {
-  const patterns = grants.find((grant) => grant.git && grant.derivedFrom === derivedFrom)?.git?.push ?? [];
-  const own = ownBranches(patterns, flight.authority);
+export async function requireOwnHead(
+  exchange: Exchange,
+  { grant, url, head }: { grant: Grant; url: string; head: unknown },
+  made: MadeBranches,
+): Promise<void> {
+  const { grants, flight, agent } = exchange;
+  const patterns = grants.find(({ git, derivedFrom }) => git && derivedFrom === grant.derivedFrom)?.git?.push ?? [];
+  const given = ownBranches(patterns, flight.authority);
+  if (!given && (flight.authority.trust !== "public" || !agent.isGivenBranches)) return;
   // An owner's name may stand before the branch.
-  if (!own || mayPush(own, `refs/heads/${textOf(head).replace(/^[\w-]+:/, "")}`)) return;
+  const ref = `refs/heads/${textOf(head).replace(/^[\w-]+:/, "")}`;
+  if (given ? mayPush(given, ref) : (await made.among(exchange, url, [ref])).has(ref)) return;
   throw new Refusal({
     code: "not_own_pull_request",
-    reason: `this public conversation may open a pull request only from ${own.join(", ")}`,
-    fix: "Push your work to that branch, and open the pull request from there.",
+    reason: `this public conversation may open a pull request only from ${given?.join(", ") ?? "a branch that it made"}`,
+    fix: "Push your work to such a branch, and open the pull request from there.",
   });
 }
 

@@ -5,6 +5,7 @@ import { isRecord, type Json, parseJson, textOf } from "../../../core/json.ts";
 import type { GithubTerms, Grant } from "../../../core/policy/grant.ts";
 import type { Exchange } from "../exchange.ts";
 import { upstreamFailed } from "../forward.ts";
+import type { MadeBranches } from "../made-branches.ts";
 import { badRequest, Refusal } from "../refusal.ts";
 import { type ReadWhole, setBody } from "../whole-body.ts";
 import { barredLabels, requireNoTrigger } from "./labels.ts";
@@ -14,6 +15,7 @@ import { notAPullRequest, type Pulls, requireOwnHead, requireSameRepo, reviewRef
 export interface GithubParts {
   probe: Probe;
   pulls: Pulls;
+  made: MadeBranches;
   readWhole: ReadWhole;
 }
 
@@ -41,7 +43,7 @@ async function checkLabels(exchange: Exchange, barred: string[], readWhole: Read
 export async function checkWrite(
   exchange: Exchange,
   { grant, terms, call }: { grant: Grant; terms: GithubTerms; call: Call },
-  { probe, pulls, readWhole }: GithubParts,
+  { probe, pulls, made, readWhole }: GithubParts,
 ): Promise<void> {
   const { does } = call.operation;
   if (does === undefined) return;
@@ -57,7 +59,7 @@ export async function checkWrite(
   }
   if (does === "open") {
     requireSameRepo(terms.repo, body.head, body.head_repo);
-    requireOwnHead(exchange, grant, body.head);
+    await requireOwnHead(exchange, { grant, url: terms.url, head: body.head }, made);
   }
   // GitHub files a pull request's plain comments under the issue of the same number.
   if (grant.pullsOnly) {

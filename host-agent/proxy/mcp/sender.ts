@@ -3,10 +3,10 @@
 import type { Dispatcher } from "undici";
 import { originOf } from "../../../core/policy/target.ts";
 import type { AgentSpec } from "../../../core/protocol/agent.ts";
+import type { Masks } from "../credentials/masks.ts";
 import type { Exchange } from "../exchange.ts";
 import type { HeaderMap } from "../headers.ts";
 import { type HomeLink, withHome } from "../home.ts";
-import { createMask, type Mask } from "../mask.ts";
 import type { Pools } from "../pools.ts";
 import { Refusal } from "../refusal.ts";
 
@@ -23,9 +23,9 @@ interface Outgoing {
 /** Sends to the exchange's own origin and checked addresses, and leaves in it the mask for the answer. */
 export type Send = (exchange: Exchange, request: Outgoing) => Promise<Dispatcher.ResponseData>;
 
-type Token = { token: string; origin: string; until: number; mask: Mask };
+type Token = { token: string; origin: string; until: number };
 
-export function createSender({ link, pools }: { link: HomeLink; pools: Pools }): Send {
+export function createSender({ link, pools, masks }: { link: HomeLink; pools: Pools; masks: Masks }): Send {
   // A new login replaces the spec, and so all that is kept here.
   const kept = new WeakMap<AgentSpec, Map<string, Token>>();
 
@@ -39,7 +39,7 @@ export function createSender({ link, pools }: { link: HomeLink; pools: Pools }):
         home.call("mcp.token", { agentId: agent.id, server, rejected }, { signal }),
       );
       if ("problem" in given) throw noToken(server, given.problem);
-      token = { ...given, until: performance.now() + (given.validMs ?? Infinity), mask: createMask([given.token]) };
+      token = { ...given, until: performance.now() + (given.validMs ?? Infinity) };
       tokens.set(server, token);
     }
     if (token.origin !== originOf(exchange)) throw noToken(server, `it was issued for ${token.origin}`);
@@ -53,7 +53,8 @@ export function createSender({ link, pools }: { link: HomeLink; pools: Pools }):
     function attempt(token?: Token): Promise<Dispatcher.ResponseData> {
       if (token) {
         headers.authorization = `Bearer ${token.token}`;
-        exchange.mask = token.mask;
+        masks.note(exchange, [token.token], Date.now() + token.until - performance.now());
+        exchange.mask = masks.of(exchange.agent, exchange);
         exchange.flight.record.credential = `the login to ${server}`;
       }
       headers["accept-encoding"] = "identity";

@@ -2,11 +2,11 @@
 
 import { carrierOf } from "../../../core/github/carrier.ts";
 import { objectOf, parseJson } from "../../../core/json.ts";
-import { mayPush, ownBranches } from "../../../core/policy/push.ts";
+import { isKeptForTopic, mayPush, ownBranches } from "../../../core/policy/push.ts";
 import { peekBody } from "../body.ts";
 import type { Exchange, Reply, Stage } from "../exchange.ts";
 import { readPush, rejectPush } from "../git.ts";
-import { createMadeBranches, type MadeBranches } from "../made-branches.ts";
+import { type MadeBranches, pushedTo } from "../made-branches.ts";
 import { Refusal } from "../refusal.ts";
 import { type ReadWhole, setBody } from "../whole-body.ts";
 
@@ -14,8 +14,7 @@ const MAX_COMMAND_BYTES = 1024 * 1024;
 /** With no escape or parameter in the path, every server takes it for the same service. */
 const SERVICE = /^[\w\-~.@+/]*\/(git-upload-pack|git-receive-pack|info\/lfs\/(?:objects\/batch|locks\/verify))$/;
 
-export function gitStage({ readWhole }: { readWhole: ReadWhole }): Stage {
-  const made = createMadeBranches();
+export function gitStage({ readWhole, made }: { readWhole: ReadWhole; made: MadeBranches }): Stage {
   return (exchange) => {
     const { method, path, query, verdict } = exchange;
     const patterns = carrierOf(exchange.grants, verdict.grant, exchange)?.git?.push;
@@ -47,12 +46,22 @@ async function checkPush(exchange: Exchange, patterns: string[], made: MadeBranc
   // What a stranger's work pushed to another conversation's branch would end up in that one's workspace.
   const given = ownBranches(patterns, exchange.flight.authority);
   const { trust } = exchange.flight.authority;
-  const isOwn = (ref: string): boolean =>
-    trust !== "public" || (given ? mayPush(given, ref) : !push.existing.has(ref) || made.has(exchange, ref));
+  const toMove =
+    trust === "public" && !given ? push.refs.filter((ref) => push.existing.has(ref) && mayPush(patterns, ref)) : [];
+  const madeBefore = await made.among(exchange, pushedTo(exchange), toMove);
+  const isKept = (ref: string): boolean => exchange.agent.isGivenBranches === true && isKeptForTopic(patterns, ref);
+  const isOwn = (ref: string): boolean => {
+    if (trust !== "public") return true;
+    if (given) return mayPush(given, ref);
+    return !isKept(ref) && (!push.existing.has(ref) || madeBefore.has(ref));
+  };
   const allows = (ref: string): boolean => mayPush(patterns, ref) && isOwn(ref);
   const outside = push.refs.filter((ref) => !allows(ref));
   if (outside.length === 0) {
-    if (trust === "public" && !given) made.watch(exchange, push.refs);
+    made.watch(
+      exchange,
+      push.refs.filter((ref) => !push.existing.has(ref)),
+    );
     return undefined;
   }
 
@@ -62,7 +71,10 @@ async function checkPush(exchange: Exchange, patterns: string[], made: MadeBranc
   const isConfined = outside.some((ref) => !isOwn(ref)) && (given || outside.every((ref) => mayPush(patterns, ref)));
   const ofAgent =
     patterns.length > 0 ? `${agentId} may push only ${patterns.join(", ")}` : `${agentId} may only read this repo`;
-  const ofConversation = `this public conversation may push only ${given?.join(", ") ?? "new branches, and those that it made"}`;
+  const ofConversation =
+    !given && outside.some(isKept)
+      ? "a branch named after an issue or a pull request is kept for the work on that, so choose another name"
+      : `this public conversation may push only ${given?.join(", ") ?? "new branches, and those that it made"}`;
   const rule = isConfined ? ofConversation : ofAgent;
   const body = rejectPush(push, {
     reasonFor: (ref) => (allows(ref) ? "Roost refused another ref of this push" : `Roost: ${rule}`),

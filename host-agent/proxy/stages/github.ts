@@ -12,6 +12,7 @@ import { createProbe } from "../github/probe.ts";
 import { createPulls } from "../github/pulls.ts";
 import { checkWrite } from "../github/rest.ts";
 import type { HomeLink } from "../home.ts";
+import type { MadeBranches } from "../made-branches.ts";
 import type { Pools } from "../pools.ts";
 import { badRequest, Refusal } from "../refusal.ts";
 import type { ReadWhole } from "../whole-body.ts";
@@ -22,9 +23,11 @@ export function githubStage(options: {
   journal: Journal;
   pools: Pools;
   credentialFor: CredentialFor;
+  made: MadeBranches;
   readWhole: ReadWhole;
 }): Stage {
-  const parts = { probe: createProbe(options), pulls: createPulls(options), readWhole: options.readWhole };
+  const { made, readWhole } = options;
+  const parts = { probe: createProbe(options), pulls: createPulls(options), made, readWhole };
 
   /** Whichever grant carries the request, since one that asks a person may outrank the repo's. */
   function noteOpening(exchange: Exchange): void {

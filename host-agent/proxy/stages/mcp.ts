@@ -4,6 +4,7 @@
 import { parseJson } from "../../../core/json.ts";
 import { decide } from "../../../core/policy/decide.ts";
 import { NOT_STREAMABLE } from "../../../core/protocol/mcp.ts";
+import type { Masks } from "../credentials/masks.ts";
 import type { Exchange, Reply, Stage } from "../exchange.ts";
 import { upstreamFailed } from "../forward.ts";
 import type { HomeLink } from "../home.ts";
@@ -28,7 +29,13 @@ function bridged(answer: object | undefined, status = answer ? 200 : 202): Reply
   return { status, headers, body, verdict: "allowed", reason: "relayed to a server on the SSE transport" };
 }
 
-export function mcpStage(options: { link: HomeLink; pools: Pools; limits: Limits; readWhole: ReadWhole }): Stage {
+export function mcpStage(options: {
+  link: HomeLink;
+  pools: Pools;
+  masks: Masks;
+  limits: Limits;
+  readWhole: ReadWhole;
+}): Stage {
   const send = createSender(options);
   const bridges = createBridges(send);
   const silences = createSilences(options.limits);

@@ -11,6 +11,7 @@ import { sandboxMask } from "../audit.ts";
 import { type Exchange, inShadow, type Reply, type Stage } from "../exchange.ts";
 import { ruleFor } from "../github/graphql.ts";
 import { decideLink } from "../github/links.ts";
+import type { MadeBranches } from "../made-branches.ts";
 import { Refusal } from "../refusal.ts";
 import { type Pretence, pretend, pretendAdvertisement } from "../shadow/pretend.ts";
 import { createReadRequest, type Reading } from "../shadow/reads.ts";
@@ -32,6 +33,7 @@ interface ShadowOptions {
   policy: Policy;
   journal: Journal;
   counts: TurnCounts;
+  made: MadeBranches;
   readWhole: ReadWhole;
 }
 

@@ -41,6 +41,15 @@ test("promise 11: public work on one issue changes no pull request of other work
   expect((await rest("PATCH /pulls/2", { state: "closed" })).json.state).toBe("closed");
 });
 
+test("promise 11: beside a channel, other public work opens a pull request only from a branch that it made", async () => {
+  const { rest, leases, home, origin } = await startGithubRig([{}], { isGivenBranches: true });
+  leases.openTurn(SANDBOX, "turn-2", { trust: "public", eventId: "evt_1" });
+  leases.renew("turn-2");
+  home.answers["git.own"] = ({ url }) => (url === `${origin}/${REPO}` ? ["refs/heads/scout/mine"] : []);
+  expect((await rest("POST /pulls", { title: "Theirs", head: "scout/issue-9" })).refusal).toBe("not_own_pull_request");
+  expect((await rest("POST /pulls", { title: "Mine", head: "scout/mine" })).status).toBe(201);
+});
+
 test("it reviews, and never approves, however it writes the request", async () => {
   const { github, rest } = await startGithubRig();
   github.open({ head: "feature" });

@@ -35,6 +35,23 @@ test("an echo is masked in headers and in the body, however it is escaped", asyn
   expect(seen).toContain(`${STARS} /?key=${STARS}`);
 });
 
+test("promise 3: a server's secrets are masked under its other grants, and no other server's answers are searched", async () => {
+  const pair = btoa(`bot:${SECRET}`);
+  const rig = await startRig({ handler: (_request, response) => response.end(`${SECRET} ${pair} a-second-secret`) });
+  const basic = { kind: "basic", username: { literal: "bot" }, password: { ref: "API_KEY" } } as const;
+  rig.put(
+    [
+      rig.grant({ id: "admin", pathPrefix: "/admin", trust: "operator", injection: basic }),
+      rig.grant({ id: "reader", pathPrefix: "/read", injection: { kind: "bearer", token: { ref: "SECOND" } } }),
+      rig.grant({ id: "open" }),
+      rig.grant({ id: "elsewhere", host: "other.example.test" }),
+    ],
+    { secrets: { API_KEY: SECRET, SECOND: "a-second-secret" } },
+  );
+  for (const path of ["/logs", "/read"]) expect(await rig.curl(rig.origin + path)).toMatch(/^\*+ \*+=* \*+$/);
+  expect(await rig.curl(rig.origin.replace("api.", "other."))).toContain(SECRET);
+});
+
 test("an echoed Basic header is masked", async () => {
   const rig = await startRig({
     grant: { injection: { kind: "basic", username: { literal: "bot" }, password: { ref: "API_KEY" } } },

@@ -4,7 +4,7 @@ import { repoGrants } from "../../../core/config/derive.ts";
 import { gitServer } from "../../support/git-server.ts";
 import { SANDBOX, SECRET, startRig } from "./rig.ts";
 
-async function withRepo(push: string[], issues: "read" | "write" = "read") {
+async function withRepo(push: string[], issues: "read" | "write" = "read", spec = {}) {
   const rig = await startRig({
     handler(request, response) {
       if (!request.url.startsWith("/repos/")) return server.handler(request, response);
@@ -13,7 +13,10 @@ async function withRepo(push: string[], issues: "read" | "write" = "read") {
   });
   const server = gitServer(`${rig.dir}/server`, "acme/site");
   const grants = repoGrants({ repo: "acme/site", push, issues, tokenEnv: "API_KEY" });
-  rig.put(grants.map((grant) => ({ ...grant, host: "api.example.test", port: rig.upstream.port })));
+  rig.put(
+    grants.map((grant) => ({ ...grant, host: "api.example.test", port: rig.upstream.port })),
+    spec,
+  );
   const sh = (script: string) =>
     rig.run("sh", ["-ec", script], {
       GIT_SSL_CAINFO: `${rig.dir}/proxy-ca.pem`,
@@ -76,6 +79,41 @@ test("promise 11: public work with no branch of its own moves only the branches 
   await push("HEAD:refs/heads/scout/b");
   expect(server.refs()).toEqual(["refs/heads/scout/a", "refs/heads/scout/b"]);
 });
+
+test("promise 11: the home says whose a branch is that this host-agent did not see made", async () => {
+  const { sh, clone, server, leases, home, journal, origin } = await withRepo(["scout/*"]);
+  const [url, ref] = [`${origin}/acme/site`, "refs/heads/scout/a"];
+  await clone();
+  // Past the proxy, as if before a restart.
+  await sh(`cd w; git push ../server/acme/site.git HEAD:${ref} HEAD:refs/heads/scout/other`);
+  home.answers["git.own"] = (asked) =>
+    asked.eventId === "first" && asked.url === url ? asked.refs.filter((each) => each === ref) : [];
+  leases.openTurn(SANDBOX, "turn-2", { trust: "public", eventId: "first" });
+  leases.renew("turn-2");
+  expect((await sh("cd w; git push origin :scout/other")).stderr).toContain("those that it made");
+  expect(await sh("cd w; git push origin :scout/a HEAD:refs/heads/scout/b")).toMatchObject({ code: 0 });
+  expect(server.refs()).toEqual(["refs/heads/scout/b", "refs/heads/scout/other"]);
+  expect(
+    journal
+      .peek()
+      .entries.map(({ report }) => report)
+      .filter(({ kind }) => kind === "git.made"),
+  ).toEqual([{ kind: "git.made", agentId: "scout", url, refs: ["refs/heads/scout/b"], eventId: "first" }]);
+});
+
+test.each([true, undefined])(
+  "promise 11: a stranger cannot make the branch that a channel (%s) will check out for an issue",
+  async (isGivenBranches) => {
+    const { sh, clone, leases } = await withRepo(["scout/*"], "read", { isGivenBranches });
+    leases.openTurn(SANDBOX, "turn-2", { trust: "public", eventId: "first" });
+    leases.renew("turn-2");
+    await clone();
+    const push = (branch: string) => sh(`cd w; git push origin HEAD:refs/heads/scout/${branch}`);
+    for (const branch of ["issue-12", "pr-3-guests"])
+      expect((await push(branch)).stderr).toContain(isGivenBranches ? "choose another name" : "[new branch]");
+    expect((await push("fix-issue-12")).stderr).toContain("[new branch]");
+  },
+);
 
 test("a host with a git grant is spoken to in HTTP/1.1, on which git does not hang", async () => {
   const { connectTls } = await withRepo([]);

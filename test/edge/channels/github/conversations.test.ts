@@ -39,7 +39,11 @@ test("a label starts an isolated conversation on a branch, with a reaction, and 
   expect(github.reactions).toEqual(["/issues/1"]);
   expect(github.said(issue, "olive")).toEqual(["Opened #2"]);
   expect(await events()).toMatchObject([{ trust: "participant" }]);
-  expect(host.agents.get("scout")).toMatchObject({ marksComments: true, triggerLabels: ["agent"] });
+  expect(host.agents.get("scout")).toMatchObject({
+    marksComments: true,
+    isGivenBranches: true,
+    triggerLabels: ["agent"],
+  });
   const opened = (number, branch?) => host.call("github.opened", { agentId: "scout", url: URL, number, branch });
   expect([await opened(2), await opened(1)]).toEqual([true, false]);
   await host.report({ kind: "github.pull", agentId: "scout", url: URL, number: 9, branch: "scout/issue-8" });
@@ -254,6 +258,17 @@ test.each([
   github.comment(github.open({ author: APP_LOGIN, head: "scout/earlier" }), "@widgets-bot change it", login);
   await flush();
   expect((await (await edge.host()).nextTurn()).authority.branch).toBe(branch);
+});
+
+test("promise 11: a branch belongs to the public work that last made it", async () => {
+  const { host } = await withPull();
+  const repo = { agentId: "scout", url: URL };
+  const own = (eventId: string) => host.call("git.own", { ...repo, refs: ["a", "b", "c", "d"], eventId });
+  await host.report({ kind: "git.made", ...repo, refs: ["a", "b", "c"], eventId: "ann" });
+  await host.report({ kind: "git.made", ...repo, refs: ["b"], eventId: "bob" });
+  await host.report({ kind: "git.made", ...repo, refs: ["c"] });
+  await host.report({ kind: "git.made", ...repo, url: `${URL}-other`, refs: ["d"], eventId: "ann" });
+  expect([await own("ann"), await own("bob")]).toEqual([["a"], ["b"]]);
 });
 
 test("a failure is said on the issue, without its reason", async () => {

@@ -1,5 +1,6 @@
 // Each guide, from its first line, in an empty folder. The services are stand-ins under their real names, and each
 // test plays the reader's part outside the terminal.
+import { createHmac } from "node:crypto";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
@@ -64,7 +65,11 @@ beforeAll(async () => {
 afterAll(() => model?.close());
 
 /** `services` maps each host's name to the stand-in behind it. One with none answers with its name. */
-async function open(page: string, services: Record<string, string | undefined>, { env = {}, values = {} } = {}) {
+async function open(
+  page: string,
+  services: Record<string, string | undefined>,
+  { env = {}, values = {}, files = {} } = {},
+) {
   const origins = { "api.anthropic.com": model.mock.url, ...services };
   const router = await startUpstream({
     handler(incoming, outgoing) {
@@ -81,7 +86,12 @@ async function open(page: string, services: Record<string, string | undefined>, 
   const internet = await impersonate({ mock: { url: router.origin } }, Object.keys(origins));
   onTestFinished(internet.close);
   const { within } = internet;
-  const guide = await openGuide(page, { within, env: { ...internet.env, ...env }, values: { ...VALUES, ...values } });
+  const guide = await openGuide(page, {
+    within,
+    env: { ...internet.env, ...env },
+    values: { ...VALUES, ...values },
+    files,
+  });
   const sentTo = (host: string) => internet.requests.filter(({ headers }) => headers.host === host);
   return { ...guide, sentTo, caFile: internet.env.NODE_EXTRA_CA_CERTS };
 }
@@ -94,6 +104,7 @@ async function started<T extends { close(): unknown }>(starting: Promise<T>): Pr
 
 test("getting started", async () => {
   const guide = await open("getting-started.md", { "api.github.com": undefined });
+  expect(await guide.followTo(0)).toContain("Usage: roost");
   expect(await guide.followTo(1)).toContain("[Scripted model");
   expect(await guide.followTo(2)).toContain("printed /usr/bin/git");
   expect(await guide.followTo(3)).toContain("Hello from the model.");
@@ -139,6 +150,7 @@ test("github", async () => {
   await expect.poll(() => github.said(github.item(2), APP_LOGIN)).toEqual(["printed renamed"]);
   expect(await guide.followTo(4)).toContain("It crashes");
   await delivered;
+  expect(await guide.followTo(5)).toContain("registry.npmjs.org");
   await guide.finish();
 });
 
@@ -219,5 +231,32 @@ test("rehearse", async () => {
   expect(await guide.followTo(3)).toMatch(/orders\/1042\/refunds.*Changed answers +2\n/s);
   expect(await guide.followTo(4)).toContain("Sorry");
   expect(methods()).toEqual(Array(5).fill("GET"));
+  await guide.finish();
+});
+
+const SQUAD_CONFIG = `
+stateDir: ./state
+networkName: squad
+proxyPort: 3128
+agents:
+  - { id: scout, provider: anthropic, model: claude-sonnet-5-5, screen: true }
+hooks:
+  - { id: builds, agentId: scout, secretEnv: BUILDS_SECRET }
+`;
+
+test("squad", async () => {
+  const files = {
+    "config.yaml": SQUAD_CONFIG,
+    ".env": "ANTHROPIC_API_KEY=dummy-model-key\nBUILDS_SECRET=dummy-hook-secret\n",
+    "notes/plan.md": "Ship it.",
+  };
+  const guide = await open("squad.md", {}, { files });
+  expect(await guide.followTo(1)).toMatch(/networkName.*api\.anthropic\.com/s);
+  expect(await guide.followTo(3)).toMatch(/^plan\.md$/m);
+  const body = "The build failed.";
+  const now = String(Math.floor(Date.now() / 1000));
+  const digest = createHmac("sha256", "dummy-hook-secret").update(`${now}.${body}`).digest("hex");
+  const headers = { "x-squad-timestamp": now, "x-squad-signature": `sha256=${digest}` };
+  expect((await fetch(`${guide.url}/hooks/builds`, { method: "POST", headers, body })).status).toBe(202);
   await guide.finish();
 });

@@ -1,9 +1,9 @@
-// Follows the numbered steps of a guide, from the page itself, as a reader would in an empty folder. A `sh` block is
-// run, a `dotenv` block is added to .env, and a `yaml` block is merged into the config.
+// Follows every code block of a guide, from the page itself, as a reader would in an empty folder. A `sh` block is run,
+// a `dotenv` block is added to .env, and a `yaml` block is merged into the config.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { marked } from "marked";
 import { expect, onTestFailed, onTestFinished, vi } from "vitest";
 import { parse, stringify } from "yaml";
@@ -22,13 +22,16 @@ export interface Surroundings {
   within: string[];
   /** What the reader writes in place of each of the page's example values. */
   values: Record<string, string>;
+  /** What the reader brings to the empty folder, by path. */
+  files?: Record<string, string>;
 }
 
+/** A block belongs to the last numbered heading above it, or to step 0. */
 function blocksOf(page: string): Block[] {
   let step = 0;
   return marked.lexer(readFileSync(join(ROOT, "docs/guides", page), "utf8")).flatMap((token) => {
-    if (token.type === "heading") step = Number(/^\d+(?=\. )/.exec(token.text) ?? 0);
-    return token.type === "code" && step > 0 ? [{ step, lang: token.lang, text: token.text }] : [];
+    if (token.type === "heading") step = Number(/^\d+(?=\. )/.exec(token.text) ?? step);
+    return token.type === "code" ? [{ step, lang: token.lang, text: token.text }] : [];
   });
 }
 
@@ -43,13 +46,17 @@ function merged(old, edit) {
   return { ...old, ...Object.fromEntries(Object.entries(edit).map(([key, value]) => [key, merged(old[key], value)])) };
 }
 
-export async function openGuide(page: string, { env, within, values }: Surroundings) {
+export async function openGuide(page: string, { env, within, values, files = {} }: Surroundings) {
   // Only for its port, its unique name and its cleaning up. The guide writes and starts the real one.
   const plane = await createPlane({ config: {} });
   const [cwd, bin] = ["empty", "bin"].map((name) => join(plane.dir, name));
   for (const folder of [cwd, bin]) mkdirSync(folder);
   writeFileSync(join(bin, "roost"), `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`, { mode: 0o755 });
-  const configPath = join(cwd, "deploy/config.yaml");
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), text);
+  }
+  const configPath = join(cwd, "config.yaml" in files ? "config.yaml" : "deploy/config.yaml");
   const blocks = blocksOf(page);
   let up: ChildProcess | undefined;
   let transcript = "";
@@ -74,10 +81,11 @@ export async function openGuide(page: string, { env, within, values }: Surroundi
     return running;
   }
 
+  /** A command must succeed, unless its comment says how it exits. */
   async function run(line: string): Promise<string> {
     const running = start(line);
     const [code] = await once(running.child, "close");
-    expect(code, `${line}\n${running.output}`).toBe(0);
+    expect(code, `${line}\n${running.output}`).toBe(Number(/#.* exits (\d)/.exec(line)?.[1] ?? 0));
     return running.output;
   }
 
@@ -87,9 +95,9 @@ export async function openGuide(page: string, { env, within, values }: Surroundi
     writeFileSync(configPath, stringify(merged(change.models ? { ...config, models: [] } : config, change)));
   }
 
-  async function startPlane(): Promise<string> {
+  async function startPlane(line: string): Promise<string> {
     edit({ deployment: plane.deployment, webhookPort: plane.port });
-    const running = start("exec roost up");
+    const running = start(`exec ${line}`);
     up = running.child;
     await vi.waitUntil(() => running.output.includes("Roost is running") || up.exitCode !== null, 170_000);
     expect(up.exitCode, running.output).toBeNull();
@@ -99,7 +107,7 @@ export async function openGuide(page: string, { env, within, values }: Surroundi
   /** The reader waits for an approval to appear, copies its id, and says yes to a reload. */
   let approvalId = "";
   async function type(line: string): Promise<string> {
-    if (line === "roost up") return startPlane();
+    if (/^roost up\b/.test(line)) return startPlane(line);
     if (line === "roost reload") return run("roost reload --yes");
     if (line !== "roost approvals") return run(line.replace(/^(roost approve) ID/, `$1 ${approvalId}`));
     const listed = await vi.waitUntil(async () => /apr_.*/s.exec(await run(line)), {
@@ -120,16 +128,18 @@ export async function openGuide(page: string, { env, within, values }: Surroundi
       let printed = "";
       while (blocks[0]?.step <= last) {
         const { lang, text } = blocks.shift();
-        if (lang === "sh") for (const line of fill(text).split("\n")) printed += await type(line);
+        // An alias is made in the checkout, and lasts only as long as its shell.
+        if (text.startsWith("alias ")) printed += await run(`cd '${ROOT}'\n${text}`);
+        else if (lang === "sh") for (const line of fill(text).split("\n")) printed += await type(line);
         else if (lang === "dotenv") appendFileSync(join(cwd, "deploy/.env"), `${fill(text)}\n`);
         else edit(parse(fill(text)));
       }
       return printed;
     },
-    /** No step may be left, and the reader's config must end with no warning. */
+    /** No step may be left, and a config that the guide wrote must end with no warning. */
     async finish(): Promise<void> {
       expect(blocks).toEqual([]);
-      await run("roost check --strict");
+      if (!("config.yaml" in files)) await run("roost check --strict");
     },
   };
 }

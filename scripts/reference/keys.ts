@@ -74,6 +74,7 @@ function describe(path: string, node: Node, required: boolean): [byDefault: stri
 }
 
 export function keysPage(): string {
+  const top = nodeSchema.parse(configJsonSchema());
   /** By a map's keys, so that one which stands in several places is shown once. */
   const titles = new Map<string, string>();
   const identity = (map: Node): string => JSON.stringify(map.properties);
@@ -82,7 +83,12 @@ export function keysPage(): string {
 
   function sections(map: Node, path: string[], title: string): string[] {
     const below: (() => string[])[] = [];
-    const rows = Object.entries(map.properties ?? {}).map(([key, node]) => {
+    const keys = Object.entries(map.properties ?? {});
+    const repeated = keys.filter(
+      ([key, node]) => path.length > 0 && JSON.stringify(node) === JSON.stringify(top.properties?.[key]),
+    );
+    const own = keys.filter((entry) => !repeated.includes(entry));
+    const rows = own.map(([key, node]) => {
       const inner = [...path, key];
       const maps = DESCRIBED_WHOLE.has(key) ? [] : mapsIn(node);
       const linked = maps.map((each) => {
@@ -96,6 +102,7 @@ export function keysPage(): string {
       const name = linked[0] ? link(code(key), linked[0]) : code(key);
       return [name, ...describe(inner.join("."), node, map.required?.includes(key) ?? false)];
     });
+    if (repeated.length > 0) rows.push([repeated.map(([key]) => code(key)).join(", "), "", "As at the top level."]);
     const heading = `${path.length > 1 ? "###" : "##"} ${title}`;
     const note = NOTES[title];
     return [
@@ -106,5 +113,5 @@ export function keysPage(): string {
     ];
   }
 
-  return `${[INTRO, ...sections(nodeSchema.parse(configJsonSchema()), [], "Top level")].join("\n\n")}\n`;
+  return `${[INTRO, ...sections(top, [], "Top level")].join("\n\n")}\n`;
 }

@@ -9,7 +9,7 @@ import { quote } from "../cli/quote.ts";
 export function grant(program: Command): void {
   program
     .command("grant")
-    .description("open a host to an agent, with no credential")
+    .description("let an agent reach a site, with no credential")
     .argument("<agent>", "an agent, or '*' for every agent of the home")
     .argument("<url>", "a host, *.domain, or a URL, whose path becomes the prefix")
     .option("--methods <list>", "the methods to allow, such as GET,POST (default: all)")

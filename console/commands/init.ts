@@ -15,7 +15,7 @@ export function init(program: Command): void {
     .option("--model <name>", "the provider's own name for the model")
     .option("--agent <id>", "the first agent's name (default: the template's)")
     .option("--limit <usd>", "its daily cap in US dollars (default: the template's)")
-    .option("--hosts <list>", "hosts that it may read from, with commas between them")
+    .option("--hosts <list>", "hostnames of the sites that it may read, with commas between them")
     .option("-y, --yes", "ask nothing")
     .addOption(jsonOption())
     .addHelpText(

@@ -28,7 +28,7 @@ export function outbox(program: Command): void {
   const group = program.command("outbox").description("see the replies and notices that went out, or failed to");
   group
     .command("ls", { isDefault: true })
-    .description("list them, newest first")
+    .description("list replies and notices, newest first")
     .option("--failed", "only those that were given up")
     .option("--limit <n>", "how many from each home", wholeNumber(1), 20)
     .addOption(homeOption())
@@ -44,7 +44,7 @@ export function outbox(program: Command): void {
     });
   group
     .command("retry")
-    .description("try now to send one that is waiting, or was given up")
+    .description("send a reply or a notice now, even if Roost has given up on it")
     .argument("<message>")
     .addOption(homeOption())
     .addOption(jsonOption())
@@ -55,7 +55,7 @@ export function outbox(program: Command): void {
     });
   group
     .command("dismiss")
-    .description("stop trying to send one")
+    .description("stop trying to send a reply or a notice")
     .argument("<message>")
     .addOption(homeOption())
     .addOption(jsonOption())

@@ -79,7 +79,7 @@ export function deadLetters(program: Command): void {
   const commands = [
     group
       .command("ls", { isDefault: true })
-      .description("list dead letters, newest first")
+      .description("list dead letters, which are events that failed for good, newest first")
       .argument("[agent]")
       .option("--limit <n>", "how many from each home", wholeNumber(1), 50)
       .action(list),

@@ -6,7 +6,7 @@ import { withUpOptions } from "./up.ts";
 const withUnitOptions = (command: Command): Command =>
   command
     .option("--name <name>", "the unit's name, if a machine has several planes (default: roost)")
-    .option("--user", "a unit of this user's own, which is the default for anyone but root")
+    .option("--user", "use a systemd user unit, which is the default for anyone but root")
     .addOption(jsonOption());
 
 export function service(program: Command): void {

@@ -60,4 +60,7 @@ function pauseCommand(verb: "pause" | "resume", description: string): (program: 
 }
 
 export const pause = pauseCommand("pause", "hold back an agent's or a home's new turns. Events still queue");
-export const resume = pauseCommand("resume", "end a pause, or a wait at the hourly turn cap");
+export const resume = pauseCommand(
+  "resume",
+  "let an agent work again after a pause, or after it has reached its limit of turns an hour",
+);

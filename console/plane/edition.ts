@@ -66,7 +66,7 @@ export function fingerprintOf(editions: Edition[], masterKey: string): Promise<s
 export function whyRestart(before: Edition, after: Edition, masterKey: string): string | undefined {
   const given = after.environment.ROOST_MASTER_KEY;
   if (given !== before.environment.ROOST_MASTER_KEY && given !== masterKey)
-    return "ROOST_MASTER_KEY has changed, and the state folder takes no other key. Set the earlier one.";
+    return "ROOST_MASTER_KEY has changed, but the state folder works only with the key that made it. Set the earlier one.";
   const changed = [
     before.stateDir !== after.stateDir && "stateDir",
     before.port !== after.port && "webhookPort",

@@ -76,7 +76,7 @@ export const hostsApi = {
     method: "POST",
     path: "/homes/:home/hosts/:host/check",
     role: "operator",
-    summary: "Links to a host now, waiting 20 seconds at most, and says how it stands",
+    summary: "Links to a host now, waiting 20 seconds at most, and gives its state",
     input: ofHost,
     output: hostViewSchema,
   }),

@@ -105,7 +105,8 @@ export const overviewApi = {
     method: "GET",
     path: "/homes/:home/agents/:agent/exposure",
     role: "viewer",
-    summary: "What a stranger can make the agent do, with what was added at the console. A child has its root's",
+    summary:
+      "What a stranger can make the agent do, with what was added at the console. For a child, it is that of its topmost ancestor",
     input: ofAgent,
     output: z.object({ exposed: z.boolean(), lines: z.array(z.string()) }),
   }),

@@ -112,7 +112,7 @@ export const servicesApi = {
     method: "POST",
     path: "/homes/:home/mcp/:server/check",
     role: "operator",
-    summary: "Asks a server for its tools now. A stdio server is run in a holder's sandbox",
+    summary: "Asks a server for its tools now. A stdio server is run in the sandbox of an agent that has it",
     input: ofServer,
     output: serverViewSchema,
   }),

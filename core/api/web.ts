@@ -33,7 +33,7 @@ export const webApi = {
     method: "GET",
     path: "/homes/:home/ledger/chart",
     role: "viewer",
-    summary: "Spend by UTC day, split among the agents or the models that spent most. `agent` narrows it as the ledger",
+    summary: "Spend by UTC day, split among the agents or the models that spent most. `agent` narrows it to that agent",
     input: inHome.extend({
       agent: z.string().optional(),
       by: z.enum(["agent", "model"]).default("agent"),

@@ -63,7 +63,7 @@ export interface SignedBody {
 export function sign(scheme: Scheme, given: SignedBody): Promise<Record<string, string>> {
   const { secret, body, now, id = crypto.randomUUID(), type = "test" } = given;
   const [mac] = macsOf(scheme, secret);
-  if (!mac) throw new Error("the secret stands for no key");
+  if (!mac) throw new Error("the secret cannot be decoded into a key");
   const timestamp = String(Math.floor(now / 1000));
   return scheme.sign({ secret, id, type, timestamp, mac: (prefix = "") => mac(concatBytes(prefix, body)) });
 }

@@ -93,6 +93,6 @@ export function standInOf(casting: Casting): { standIn: AgentConfig; notes: stri
       hooks: candidate.hooks.map((hook) => ({ ...hook, agentId: id })),
     },
   };
-  const note = `The candidate's change to ${listOf(left, Infinity)} is not tried. Only a reload can apply it.`;
+  const note = `The edited config's change to ${listOf(left, Infinity)} is not tried. Only a reload can apply it.`;
   return { standIn, notes: left.length > 0 ? [note] : [] };
 }

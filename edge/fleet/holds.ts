@@ -22,7 +22,7 @@ const KINDS = {
   leaving: { hidden: false, why: "it is moved or renamed when its turn ends" },
   moving: { hidden: true, why: "it is moving to another host" },
   renaming: { hidden: true, why: "its host has yet to copy a renamed agent's files" },
-  fenced: { hidden: false, why: "the lease of its turn on its earlier host has yet to run out" },
+  fenced: { hidden: false, why: "its earlier host may still be running its turn, for up to 45 seconds" },
   unchecked: { hidden: true, why: "its host has yet to show that it has its files" },
   missing: { hidden: true, why: `its host does not have its files. ${FIX}` },
   expected: { hidden: true, why: RESTORING },

@@ -74,7 +74,7 @@ export function createNotes(kernel: Kernel, { outbox, agents, specs, approvals, 
     whyRefused({ state, text = "", note }) {
       if (text.length > MAX_NOTE_CHARS) return `a note may have ${MAX_NOTE_CHARS} characters. Shorten it.`;
       if (state === "approved" && note)
-        return "a yes stores the note as it is. To change its words, give them as text.";
+        return "approving stores the note as it is. To change its words, give them as text.";
     },
     onDecided({ id, agentId, state, decidedBy = "an approver", data }, edit) {
       if (state !== "approved") return;

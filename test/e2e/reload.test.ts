@@ -111,7 +111,7 @@ test("a reload takes .env, asks before it widens, and changes nothing for a bad 
 
   plane.writeConfig({ agents: [] });
   process.kill(plane.pid(), "SIGHUP");
-  await expect.poll(plane.output).toMatch(/agent scout goes, and has 1 waiting event.*The plane now runs/s);
+  await expect.poll(plane.output).toMatch(/agent scout is removed, but has 1 waiting event.*The plane now runs/s);
   expect(await hash()).not.toBe(first);
 });
 

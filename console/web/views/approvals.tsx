@@ -163,7 +163,10 @@ export function Approvals(): ReactNode {
   });
   const row = (approval: ApprovalView): ReactNode => <ApprovalRow key={approval.id} approval={approval} />;
   return (
-    <Page title="Approvals" lead="An agent waits on each of these. Open one to see exactly what a yes permits.">
+    <Page
+      title="Approvals"
+      lead="An agent waits on each of these. Open one to see exactly what approving it would allow."
+    >
       <Section title="Waiting">
         <List
           items={homes.flatMap(({ approvals }) => approvals)}

@@ -57,7 +57,7 @@ export function Spend(): ReactNode {
   return (
     <Page
       title="Spend"
-      lead="As the proxy metered it. A child spends its root ancestor's cap."
+      lead="As the proxy counted it. A child's spending counts against its topmost ancestor's cap."
       actions={
         <>
           {choose("agent", "Agent", [

@@ -56,7 +56,7 @@ export function checkSchedule(schedule: Cursor): void {
   if (schedule.at("createdBy").text === "agent" && schedule.at("trust").text?.toLowerCase() === "operator") {
     schedule
       .at("trust")
-      .error("What an agent books never carries operator trust. Use participant, or remove `createdBy`.");
+      .error("A schedule that an agent made never carries operator trust. Use participant, or remove `createdBy`.");
   }
 }
 

@@ -80,7 +80,7 @@ export function serveRestore(kernel: Kernel, uses: Uses): Restore {
     if (!db.get("SELECT 1 FROM events LIMIT 1") && !db.get("SELECT 1 FROM store LIMIT 1")) return;
     throw apiError(
       409,
-      `home ${kernel.homeId} has events or a store of its own. Nothing was changed. --replace discards them.`,
+      `home ${kernel.homeId} already has events or console settings. Nothing was changed. --replace discards them.`,
     );
   }
 

@@ -61,7 +61,7 @@ export function createEffects(kernel: Kernel, { agents, placement, renames }: Us
 
   function ofAgent(agentId: string, fix: string): string[] {
     const things = belongingsOf(agentId);
-    return things.length > 0 ? [`agent ${agentId} goes, and has ${listOf(things)}. ${fix}`] : [];
+    return things.length > 0 ? [`agent ${agentId} is removed, but has ${listOf(things)}. ${fix}`] : [];
   }
 
   function ofHost(hostId: string, gone: string[]): string[] {
@@ -71,7 +71,7 @@ export function createEffects(kernel: Kernel, { agents, placement, renames }: Us
       .filter((agentId) => agents.get(agentId));
     if (residents.length === 0) return [];
     const fix = `Keep \`- id: ${hostId}\` under hosts, or \`roost host drain ${hostId}\` first.`;
-    return [`host ${hostId} goes, and has the files of ${listOf(residents)}, whose events would wait. ${fix}`];
+    return [`host ${hostId} is removed, but has the files of ${listOf(residents)}, whose events would wait. ${fix}`];
   }
 
   function ofChannel(channelId: string): string[] {
@@ -82,7 +82,7 @@ export function createEffects(kernel: Kernel, { agents, placement, renames }: Us
     );
     if (waiting === 0) return [];
     return [
-      `channel ${channelId} goes, and the answers to ${count(waiting, "waiting event")} could not be sent. Let them finish first.`,
+      `channel ${channelId} is removed, so the answers to ${count(waiting, "waiting event")} could not be sent. Let them finish first.`,
     ];
   }
 
@@ -96,7 +96,7 @@ export function createEffects(kernel: Kernel, { agents, placement, renames }: Us
     const fixFor = (agentId: string): string =>
       given
         ? `If it has a new name, give that agent \`renamedFrom: ${agentId}\`.`
-        : "Its whole home goes. Put the home back to use them again.";
+        : "Its whole home is removed. Put the home back to use them again.";
     const messages = [
       ...gone.flatMap((agentId) => ofAgent(agentId, fixFor(agentId))),
       ...due

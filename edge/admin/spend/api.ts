@@ -95,7 +95,11 @@ export function serveSpend(kernel: Kernel, uses: Uses): void {
 
   kernel.routes.serve(api.setLimit, ({ agent, limitUsd }, { caller }) => {
     const { account } = caps.ofAgent(agents.require(agent));
-    if (account !== agent) throw apiError(409, `${agent} spends the cap of its root, ${account}. Move that one.`);
+    if (account !== agent)
+      throw apiError(
+        409,
+        `${agent} is a child, and spends from the cap of ${account}. Change that agent's cap instead.`,
+      );
     const change = { kind: KINDS.cap.kind, by: caller.name };
     if (limitUsd !== null && limitUsd !== fileLimitOf(agent))
       store.put({ ...change, values: { agent, limitUsd: String(limitUsd) } }, agents.contributed());

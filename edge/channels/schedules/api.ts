@@ -105,7 +105,10 @@ export function serveSchedules(kernel: Kernel, { agents, intake, bookings }: Use
   kernel.routes.serve(api.runSchedule, ({ agent, schedule }, { caller }) => {
     const row = find(agents.require(agent).id, schedule);
     if (row.origin === "agent")
-      throw apiError(409, `${schedule} is a wake-up that ${agent} booked. Write to it with \`roost wake\` instead.`);
+      throw apiError(
+        409,
+        `${schedule} is a wake-up that ${agent} scheduled for itself. Write to it with \`roost wake\` instead.`,
+      );
     const event = runOf(row);
     const { eventId } = intake.accept({
       agentId: agent,

@@ -54,7 +54,7 @@ export function defineWakeupTools(kernel: Kernel, { inbox, tools, bookings }: Us
       const id = `wake_${crypto.randomUUID().slice(-10)}`;
       const event = followUp({ source: WAKEUP_SOURCE, body: input.note, details: { notes: [ARRIVAL] } });
       bookings.book({ id, origin: "agent", timing: { kind: "once", at }, event });
-      const message = `booked the wake-up ${id} for ${isoTime(at)}`;
+      const message = `scheduled the wake-up ${id} for ${isoTime(at)}`;
       log.write({ kind: "schedule.booked", agentId: agent.id, turnId: turn.id, message });
       return `Scheduled ${id} for ${isoTime(at)}. Do not wait for it: end your turn.`;
     },

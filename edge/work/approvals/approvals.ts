@@ -98,7 +98,10 @@ export function createApprovals(kernel: Kernel, { agents }: Uses): Approvals {
     const asked = require(approvalId);
     const kind = kinds.get(asked.kind);
     if (text !== undefined && !(kind?.editable && state === "approved"))
-      throw apiError(400, "text goes only with a yes to a draft of a reply. To tell the agent something, give a note.");
+      throw apiError(
+        400,
+        "text can be given only when you approve a draft of a reply. To tell the agent something, give a note.",
+      );
     const refusal = kind?.whyRefused?.(ruling);
     if (refusal) throw apiError(400, refusal);
     // The alarm may be late, and a late yes must not count.

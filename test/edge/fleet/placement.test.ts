@@ -222,7 +222,7 @@ test("a host that returns cannot finish a turn that was given to another, which 
   await barn.disconnect();
   await move(edge, { host: "shed", withoutFiles: true });
   await edge.advance(LEASE_MS - 10_000);
-  expect((await agent("scout")).waitingFor).toContain("lease");
+  expect((await agent("scout")).waitingFor).toContain("its earlier host");
   await edge.advance(10_000);
   const again = await shed.nextTurn();
   await barn.connect();

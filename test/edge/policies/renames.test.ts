@@ -150,13 +150,13 @@ test("a change says what it strands, once, and a rename never replaces another a
   const said = async (file: object) => (await effectsOf(edge, file)).strands.map(({ message }) => message).join("\n");
   const unmarked = fileWith({ id: "ranger" });
   expect(await said(unmarked)).toMatch(
-    /^agent scout goes, and has 1 waiting event and files on host local.*renamedFrom: scout/,
+    /^agent scout is removed, but has 1 waiting event and files on host local.*renamedFrom: scout/,
   );
   expect(await said({ ...SCOUT, hosts: [{ id: "barn", dialOut: true }] })).toMatch(
-    /^host local goes, and has the files of scout.*- id: local/,
+    /^host local is removed, but has the files of scout.*- id: local/,
   );
   expect(await said({ ...SCOUT, hosts: [{ id: "local" }, { id: "barn", dialOut: true }] })).toBe("");
-  expect(await said({ ...SCOUT, homes: [{ id: "other" }] })).toMatch(/^agent scout goes.*whole home/);
+  expect(await said({ ...SCOUT, homes: [{ id: "other" }] })).toMatch(/^agent scout is removed.*whole home/);
 
   await edge.deploy(unmarked);
   expect(await said(unmarked)).toBe("");

@@ -144,7 +144,7 @@ test("promise 8: a child spends its root's cap, and that stays charged when the 
   expect(await today("grandkid")).toMatchObject({ rootId: "scout", todayUsd: 1, ownUsd: 1, limitUsd: 1 });
   await edge.call(api.wake, { agent: "kid", text: "hello" });
   expect((await edge.call(api.getAgent, { agent: "kid" })).waitingFor).toContain("scout has reached its daily cap");
-  await expect(edge.call(api.setLimit, { agent: "kid", limitUsd: 1 })).rejects.toThrow("its root, scout");
+  await expect(edge.call(api.setLimit, { agent: "kid", limitUsd: 1 })).rejects.toThrow("the cap of scout");
   children = [];
   await edge.inHome((home) => home.signals.emit("agents.changed"));
   expect(await today()).toMatchObject({ todayUsd: 1, ownUsd: 0 });

@@ -38,7 +38,7 @@ describe("a draft", () => {
     expect(first.details).toContainEqual({ label: "Their mail", value: "It broke.\n\n[attached: lamp.jpg]" });
     await expect(decide(first, "approve", { note: "No refund." })).rejects.toThrow(/nothing was sent.*--text/);
     await expect(decide(first, "approve", { text: " \n" })).rejects.toThrow(/blank/);
-    await expect(decide(first, "deny", { text: "x" })).rejects.toThrow(/only with a yes/);
+    await expect(decide(first, "deny", { text: "x" })).rejects.toThrow(/only when you approve/);
 
     await decide(first, "deny", { note: "Offer a new lamp." });
     const again = await host.nextTurn();

@@ -9,15 +9,15 @@ import { linkRoutes } from "./api/link.ts";
 import { callbackRoutes } from "./api/oauth-callback.ts";
 import { apiRoutes } from "./api/routes.ts";
 import { sessionRoutes } from "./api/sign-in.ts";
+import { CHANNEL_KINDS } from "./channels/index.ts";
 import { webhookRoutes } from "./channels/webhooks.ts";
-import { WORKER_HALVES } from "./channels/worker-halves.ts";
 import type { Env } from "./env.ts";
 import { answerError, answerNotFound } from "./kernel/errors.ts";
 import { createMemoryShares, type MemoryShares } from "./kernel/memory.ts";
 
 export function createApp(file: PlaneFile, memory: MemoryShares = createMemoryShares()): Hono<{ Bindings: Env }> {
   const app = new Hono<{ Bindings: Env }>();
-  for (const { routes } of WORKER_HALVES) if (routes) app.route("/", routes(file.config, memory));
+  for (const { routes } of CHANNEL_KINDS) if (routes) app.route("/", routes(file.config, memory));
   return app
     .get("/healthz", (c) => c.json({ status: "ok" }))
     .route("/channels", webhookRoutes(file.config, memory))

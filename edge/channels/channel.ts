@@ -94,16 +94,17 @@ export interface Channel<Address = ReplyAddress, Calls = object> {
 
 export type Webhook = (request: Request, env: Env) => Promise<Response>;
 
-export interface WorkerHalf {
+export interface HomeHalf {
+  /** Also the `kind` of its reply addresses. */
+  name: string;
+  open(kernel: Kernel, uses: ChannelUses): Channel;
+}
+
+export interface ChannelKind extends Pick<HomeHalf, "name"> {
+  /** Imports its half in a home. */
+  load(): Promise<Pick<HomeHalf, "open">>;
   /** Public routes, from the root. */
   routes?(config: PlaneConfig, memory: MemoryShares): Hono<{ Bindings: Env }>;
   /** For one entry of `channels`, at POST /channels/<id>. Undefined for another kind's entry. */
   webhook?(channel: ChannelConfig, plane: { config: PlaneConfig; memory: MemoryShares }): Webhook | undefined;
-}
-
-export interface ChannelKind {
-  /** Also the `kind` of its reply addresses. */
-  name: string;
-  /** Its half in a home. */
-  open(kernel: Kernel, uses: ChannelUses): Channel;
 }

@@ -9,8 +9,7 @@ import type { Shadow } from "../work/shadow.ts";
 import type { EndedTurn, OpenedTurn, OpenTurn } from "../work/turns/turns.ts";
 import { createAttachments } from "./attachments.ts";
 import { caughtReplyOf } from "./caught-reply.ts";
-import type { Channel, ChannelUses } from "./channel.ts";
-import { CHANNEL_KINDS } from "./index.ts";
+import type { Channel, ChannelUses, HomeHalf } from "./channel.ts";
 import { createQuestions } from "./questions.ts";
 
 export interface Channels {
@@ -26,13 +25,14 @@ export interface Channels {
 }
 
 interface Uses extends ChannelUses {
+  halves: HomeHalf[];
   links: Links;
   shadow: Shadow;
 }
 
-export function openChannels(kernel: Kernel, { links, shadow, ...uses }: Uses): Channels {
+export function openChannels(kernel: Kernel, { halves, links, shadow, ...uses }: Uses): Channels {
   const { conversations, turns, tools, intake, approvals } = uses;
-  const channels = new Map(CHANNEL_KINDS.map(({ name, open }) => [name, open(kernel, uses)]));
+  const channels = new Map(halves.map(({ name, open }) => [name, open(kernel, uses)]));
   for (const [name, other] of [...channels.values()].flatMap(({ others = {} }) => Object.entries(others)))
     channels.set(name, other);
   const channelOf = (address: ReplyAddress | undefined): Channel | undefined => address && channels.get(address.kind);

@@ -7,7 +7,7 @@ import type { MemoryShares } from "../kernel/memory.ts";
 import type { Webhook } from "./channel.ts";
 import { REFUSALS, responseOf } from "./hooks/answers.ts";
 import { discardBody } from "./hooks/body.ts";
-import { WORKER_HALVES } from "./worker-halves.ts";
+import { CHANNEL_KINDS } from "./index.ts";
 
 const unknown: Webhook = async (request) =>
   responseOf(REFUSALS[(await discardBody(request)) ? "too large" : "unauthorized"]);
@@ -16,7 +16,7 @@ export function webhookRoutes(config: PlaneConfig, memory: MemoryShares): Hono<{
   const webhooks = new Map(
     config.channels.map((channel) => [
       channel.id,
-      WORKER_HALVES.map(({ webhook }) => webhook?.(channel, { config, memory })).find(Boolean),
+      CHANNEL_KINDS.map(({ webhook }) => webhook?.(channel, { config, memory })).find(Boolean),
     ]),
   );
   return new Hono<{ Bindings: Env }>()

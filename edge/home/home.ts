@@ -47,6 +47,7 @@ import { serveSandboxSockets } from "../admin/workspaces/attach.ts";
 import { createFindSandbox } from "../admin/workspaces/inside.ts";
 import { serveMemory } from "../admin/workspaces/memory.ts";
 import { keepScreenshots } from "../admin/workspaces/screenshots.ts";
+import type { HomeHalf } from "../channels/channel.ts";
 import { openChannels } from "../channels/channels.ts";
 import { createReplyRoutes } from "../channels/hooks/reply-routes.ts";
 import { createCheckName } from "../fleet/check-name.ts";
@@ -113,7 +114,7 @@ import { createTurns } from "../work/turns/turns.ts";
 
 export type Home = ReturnType<typeof createHome>;
 
-export function createHome(options: KernelOptions) {
+export function createHome(options: KernelOptions, halves: HomeHalf[]) {
   const kernel = createKernel(options);
 
   // Ports: the only three questions that a lower layer asks of a higher one. None is asked while the home is built.
@@ -235,6 +236,7 @@ export function createHome(options: KernelOptions) {
 
   // 6. Channels
   const channels = openChannels(kernel, {
+    halves,
     outbox,
     renames,
     replyRoutes: createReplyRoutes(kernel, { vault }),

@@ -3,6 +3,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Effects, HomeOutline } from "../../core/api/changes.ts";
 import type { Sample } from "../admin/gauges.ts";
+import { loadHomeHalves } from "../channels/index.ts";
 import type { Env, HomeMethods } from "../env.ts";
 import { file } from "../file.ts";
 import type { Callback, Finished } from "../fleet/mcp/logins.ts";
@@ -18,8 +19,8 @@ export class HomeObject extends DurableObject<Env> implements HomeMethods {
     const options = { homeId: state.id.name, state, env, file, now: () => Date.now() };
     // Imported only now, since most isolates check requests and never hold a home.
     state.blockConcurrencyWhile(async () => {
-      const { openHome } = await import("./open.ts");
-      this.#open = () => openHome(options);
+      const [{ openHome }, halves] = await Promise.all([import("./open.ts"), loadHomeHalves()]);
+      this.#open = () => openHome(options, halves);
       // Here, so that what the modules do before serving is done in time. A failure comes again at the first call.
       await Promise.try(() => this.home).catch(() => undefined);
     });

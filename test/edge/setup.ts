@@ -23,3 +23,4 @@ if (!Object.hasOwn(runner, "cachedModule")) {
 // A home imports its code when it first opens. If a busy machine made that outlast the first test, the home would be
 // deleted in the middle of the import, and every later test would wait for that import for ever.
 await import("../../edge/home/open.ts");
+await (await import("../../edge/channels/index.ts")).loadHomeHalves();

@@ -1,20 +1,14 @@
 // The Slack and Telegram channels of one home. Their tokens are read here, and go only to their own service.
 import { ChatError } from "../../../core/chat/errors.ts";
 import type { Place } from "../../../core/chat/incoming.ts";
-import type { ChannelConfig, ChatTarget } from "../../../core/config/types.ts";
+import type { ChatTarget } from "../../../core/config/types.ts";
 import { setDeadline } from "../../kernel/deadline.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import type { Notices } from "../../outgoing/notices.ts";
-import { slack } from "../slack/service.ts";
-import { telegram } from "../telegram/service.ts";
 import type { ChatClient, ChatService } from "./service.ts";
+import { type ChatConfig, isChat, SERVICES } from "./services.ts";
 
-const SERVICES = { slack, telegram };
 const CALL_TIMEOUT_MS = 10_000;
-
-export type ChatConfig = Extract<ChannelConfig, { kind: keyof typeof SERVICES }>;
-
-export const isChat = (channel: ChannelConfig): channel is ChatConfig => Object.hasOwn(SERVICES, channel.kind);
 
 export interface ChatAddress extends ChatTarget {
   /** Where a person wrote. Without it, the address is a `replyTo` or a `notify` of the file. */

@@ -2,7 +2,7 @@
 import { noticeBlocks } from "../../../core/chat/cards.ts";
 import { questionOf } from "../../../core/questions.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
-import type { Channel, ChannelKind, ChannelUses } from "../channel.ts";
+import type { Channel, ChannelUses } from "../channel.ts";
 import { createAnswers, destinationOf } from "./answers.ts";
 import { createArrivals } from "./arrivals.ts";
 import { createCards } from "./cards.ts";
@@ -16,7 +16,7 @@ import { createProgress } from "./progress.ts";
 import { createThreads } from "./threads.ts";
 import type { ChatCalls } from "./webhook.ts";
 
-function open(kernel: Kernel, uses: ChannelUses): Channel<ChatAddress, ChatCalls> {
+export function open(kernel: Kernel, uses: ChannelUses): Channel<ChatAddress, ChatCalls> {
   const { outbox, notices, agents, conversations, inbox, intake, approvals, turns, dispatch, isolations } = uses;
   const chats = createChats(kernel, { notices });
   const people = createPeople(kernel);
@@ -68,5 +68,3 @@ function open(kernel: Kernel, uses: ChannelUses): Channel<ChatAddress, ChatCalls
     turnEnded: progress.turnEnded,
   };
 }
-
-export const chatChannel: ChannelKind = { name: "chat", open };

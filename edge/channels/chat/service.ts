@@ -1,7 +1,8 @@
 // What Roost needs of a chat service. All else about chat is the same for each of them. A failure is a ChatError.
 import type { Block, Post } from "../../../core/chat/blocks.ts";
-import type { Click, EarlierMessage, Person, Place, RemoteFile, Self } from "../../../core/chat/incoming.ts";
+import type { Click, EarlierMessage, Incoming, Person, Place, RemoteFile, Self } from "../../../core/chat/incoming.ts";
 import type { Connection } from "../../../core/chat/request.ts";
+import type { Scheme } from "../../../core/hooks/scheme.ts";
 
 export interface Profile {
   name?: string;
@@ -40,7 +41,14 @@ export interface ChatClient {
   answerClick(click: Click, text?: string): Promise<void>;
 }
 
+export interface WebhookFormat {
+  scheme: Pick<Scheme, "encoding" | "claim">;
+  /** A response is for a service that only tests the address. */
+  read(body: string): Incoming | Response | undefined;
+}
+
 export interface ChatService {
+  webhook: WebhookFormat;
   /** For people: "Slack". */
   name: string;
   /** Whether every message in a thread that the agent is in is for the agent. */

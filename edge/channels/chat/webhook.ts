@@ -2,7 +2,8 @@
 import { equalInConstantTime } from "../../../core/bytes.ts";
 import type { Incoming } from "../../../core/chat/incoming.ts";
 import { CROWDED_STATUS, RELAY_KEY_HEADER } from "../../../core/chat/relay.ts";
-import type { Claim, Scheme } from "../../../core/hooks/scheme.ts";
+import type { ChannelConfig } from "../../../core/config/types.ts";
+import type { Claim } from "../../../core/hooks/scheme.ts";
 import { createVerifier, isPlausible } from "../../../core/hooks/verify.ts";
 import { createKeys } from "../../../core/keys.ts";
 import { callsOf, type Env } from "../../env.ts";
@@ -12,7 +13,7 @@ import type { Refusal } from "../../work/intake.ts";
 import type { Webhook } from "../channel.ts";
 import { REFUSALS, responseOf, tooFast } from "../hooks/answers.ts";
 import { discardBody, withBody } from "../hooks/body.ts";
-import type { ChatConfig } from "./chats.ts";
+import { isChat, SERVICES } from "./services.ts";
 
 interface ChatRefusal extends Refusal {
   /** It is a stranger's message, and the home has room for other people's. */
@@ -30,12 +31,6 @@ declare module "../../env.ts" {
   }
 }
 
-export interface WebhookFormat {
-  scheme: Pick<Scheme, "encoding" | "claim">;
-  /** A response is for a service that only tests the address. */
-  read(body: string): Incoming | Response | undefined;
-}
-
 async function isRelayed({ headers }: Request, env: Env): Promise<boolean> {
   const given = env.ROOST_SELFHOST ? headers.get(RELAY_KEY_HEADER) : null;
   return given !== null && equalInConstantTime(await createKeys(env.ROOST_MASTER_KEY).chatRelay(), given);
@@ -45,7 +40,10 @@ const tellService = ({ reason, retryAfterS }: ChatRefusal): Response => response
 const tellRelay = ({ reason, crowded }: ChatRefusal): Response =>
   new Response(reason, { status: crowded ? CROWDED_STATUS : 503 });
 
-export function chatWebhook(channel: ChatConfig, { scheme, read }: WebhookFormat, memory: MemoryShares): Webhook {
+export function chatWebhook(channel: ChannelConfig, { memory }: { memory: MemoryShares }): Webhook | undefined {
+  if (!isChat(channel)) return undefined;
+  const { scheme, read } = SERVICES[channel.kind].webhook;
+
   async function deliver(body: string, env: Env, refuse: typeof tellService): Promise<Response> {
     const incoming = read(body);
     if (incoming instanceof Response) return incoming;

@@ -1,6 +1,6 @@
 // GitHub's issues and pull requests. One issue is one isolated conversation, and its answers are comments.
 import type { Kernel } from "../../kernel/kernel.ts";
-import type { Channel, ChannelKind, ChannelUses } from "../channel.ts";
+import type { Channel, ChannelUses } from "../channel.ts";
 import { createAccept } from "./accept.ts";
 import { createEnding } from "./ending.ts";
 import { fetchMissed } from "./missed.ts";
@@ -14,7 +14,7 @@ import type { GithubCalls } from "./webhook.ts";
 const FAILURE =
   "I could not finish this. Whoever runs me can see why in Roost's log. Comment here to have me try again.";
 
-function open(kernel: Kernel, uses: ChannelUses): Channel<GithubAddress, GithubCalls> {
+export function open(kernel: Kernel, uses: ChannelUses): Channel<GithubAddress, GithubCalls> {
   const { outbox, notices, agents, githubTokens, inbox, intake, conversations, turns, approvals, isolations } = uses;
   const repos = createRepos(kernel, { agents, githubTokens });
   const topics = createTopics(kernel);
@@ -43,5 +43,3 @@ function open(kernel: Kernel, uses: ChannelUses): Channel<GithubAddress, GithubC
     send: (to, { agentId, turnId, text }) => say(to, text, { agentId, turnId }),
   };
 }
-
-export const githubChannel: ChannelKind = { name: "github", open };

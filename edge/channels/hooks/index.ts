@@ -1,13 +1,13 @@
 // Signed webhooks. An answer goes to the hook's replyUrl.
 
 import type { Kernel } from "../../kernel/kernel.ts";
-import type { Channel, ChannelKind, ChannelUses } from "../channel.ts";
+import type { Channel, ChannelUses } from "../channel.ts";
 import { createHookCalls, type HookCalls } from "./accept.ts";
 import { serveHooks } from "./api.ts";
 import { createDeliveries } from "./deliveries.ts";
 import { createHookReplies, type HookAddress } from "./replies.ts";
 
-function open(kernel: Kernel, uses: ChannelUses): Channel<HookAddress, HookCalls> {
+export function open(kernel: Kernel, uses: ChannelUses): Channel<HookAddress, HookCalls> {
   const { outbox, notices, inbox, intake, replyRoutes } = uses;
   const deliveries = createDeliveries(kernel);
   serveHooks(kernel, { inbox, deliveries });
@@ -17,5 +17,3 @@ function open(kernel: Kernel, uses: ChannelUses): Channel<HookAddress, HookCalls
     hasPerson: () => false,
   };
 }
-
-export const hookChannel: ChannelKind = { name: "hook", open };

@@ -2,7 +2,7 @@
 
 import { MAX_REPLY_FILE_BYTES } from "../../../core/mail/limits.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
-import type { Channel, ChannelKind, ChannelUses } from "../channel.ts";
+import type { Channel, ChannelUses } from "../channel.ts";
 import { createMailCalls, type MailCalls } from "./accept.ts";
 import { serveMail } from "./api.ts";
 import { installSenderCaps } from "./caps.ts";
@@ -22,7 +22,7 @@ import { installStatus } from "./status.ts";
 import { createThreads } from "./threads.ts";
 import { serveTrial } from "./trial.ts";
 
-function open(kernel: Kernel, uses: ChannelUses): Channel<MailAddress, MailCalls> {
+export function open(kernel: Kernel, uses: ChannelUses): Channel<MailAddress, MailCalls> {
   const { outbox, notices, store, agents, renames, vault, inbox, intake, approvals, dispatch, caps } = uses;
   const threads = createThreads(kernel);
   const records = createMailRecords(kernel);
@@ -44,5 +44,3 @@ function open(kernel: Kernel, uses: ChannelUses): Channel<MailAddress, MailCalls
   const needs = createMailNeeds({ threads, records, progress });
   return { calls, needs, problems, send: replies.byAgent, maxFileBytes: MAX_REPLY_FILE_BYTES, others: { email } };
 }
-
-export const mailChannel: ChannelKind = { name: "mail", open };

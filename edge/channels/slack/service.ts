@@ -10,6 +10,7 @@ import { NO_PREVIEWS, SLACK_LIMITS, slackMessage } from "../../../core/chat/slac
 import { split } from "../../../core/chat/split.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { ChatClient, ChatService, Posted } from "../chat/service.ts";
+import { slackWebhook } from "./webhook.ts";
 
 const MAX_PAGES = 10;
 const PAGE_SIZE = 200;
@@ -185,6 +186,7 @@ function connect(connection: Connection): ChatClient {
 }
 
 export const slack: ChatService = {
+  webhook: slackWebhook,
   name: "Slack",
   followsThreads: true,
   statusLastsMs: 90_000,

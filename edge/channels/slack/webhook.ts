@@ -3,7 +3,7 @@ import * as z from "zod";
 import { readSlackPayload } from "../../../core/chat/slack/events.ts";
 import { slack as scheme } from "../../../core/hooks/signatures/slack.ts";
 import { parseJson } from "../../../core/json.ts";
-import type { WebhookFormat } from "../chat/webhook.ts";
+import type { WebhookFormat } from "../chat/service.ts";
 
 const challengeSchema = z.object({ type: z.literal("url_verification"), challenge: z.string() });
 

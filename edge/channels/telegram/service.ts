@@ -7,6 +7,7 @@ import { split } from "../../../core/chat/split.ts";
 import { botSchema, placeArguments, telegramApi, telegramPlace } from "../../../core/chat/telegram/api.ts";
 import { TELEGRAM_LIMITS, telegramMessage, withoutMentions } from "../../../core/chat/telegram/format.ts";
 import type { ChatClient, ChatService } from "../chat/service.ts";
+import { telegramWebhook } from "./webhook.ts";
 
 const MAX_PHOTO_BYTES = 10_000_000;
 const MAX_MEMBER_LOOKUPS = 20;
@@ -88,6 +89,7 @@ function connect(connection: Connection): ChatClient {
 }
 
 export const telegram: ChatService = {
+  webhook: telegramWebhook,
   name: "Telegram",
   followsThreads: false,
   statusLastsMs: 5000,

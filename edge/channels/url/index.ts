@@ -3,12 +3,12 @@ import { isNoReply } from "../../../core/prompt/no-reply.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { Undeliverable } from "../../outgoing/outbox.ts";
 import type { ReplyAddresses } from "../../work/inbox/event.ts";
-import type { Channel, ChannelKind, ChannelUses } from "../channel.ts";
+import type { Channel, ChannelUses } from "../channel.ts";
 import { isOwed, postSigned, type Reply, replyOf } from "../hooks/replies.ts";
 
 type UrlAddress = ReplyAddresses["url"];
 
-function open(kernel: Kernel, { outbox, replyRoutes }: ChannelUses): Channel<UrlAddress> {
+export function open(kernel: Kernel, { outbox, replyRoutes }: ChannelUses): Channel<UrlAddress> {
   const send = outbox.define<{ to: UrlAddress; reply: Reply }>(
     "answer",
     ({ to, reply }, attempt) => {
@@ -26,5 +26,3 @@ function open(kernel: Kernel, { outbox, replyRoutes }: ChannelUses): Channel<Url
     hasPerson: () => false,
   };
 }
-
-export const urlChannel: ChannelKind = { name: "url", open };

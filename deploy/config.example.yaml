@@ -102,7 +102,7 @@ agents:
     host: rack-1
     image: acme/ops-sandbox:7
     tools: [send_message, request_access] # It cannot start agents or search the web.
-    envFrom: [SIGNING_KEY] # The real value enters the sandbox. Use it only where the proxy cannot do the job.
+    envFrom: [SIGNING_KEY] # The real value enters the sandbox, but not a stranger's. Use it only where the proxy cannot do the job.
     grants:
       - id: deploys-read
         host: deploy.example.com

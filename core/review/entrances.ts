@@ -10,6 +10,8 @@ export interface Entrance {
   words: string;
   /** Strangers who come this way are not kept apart. This says from what, as a sentence. */
   shares?: string;
+  /** Their work runs in the agent's own sandbox, where the secrets of `envFrom` are. */
+  entersOwnSandbox?: boolean;
   /** Someone who is trusted must pass the stranger's text on, and the work then has that person's trust. */
   needsInsider?: boolean;
 }
@@ -26,7 +28,7 @@ const hooks: Finder = (plane, home) =>
         [conversation === "hook", "one conversation"],
       ].find(([holds]) => holds)?.[1];
       const shares = shared ? `All who use the hook ${id} share ${shared}.` : undefined;
-      return { id: `hook:${id}`, agentId, words: `the hook ${id}`, shares };
+      return { id: `hook:${id}`, agentId, words: `the hook ${id}`, shares, entersOwnSandbox: !isolate };
     });
 
 const channels: Finder = (plane, home) =>
@@ -71,6 +73,10 @@ export function entrancesOf(plane: PlaneConfig, home: HomeConfig): Map<string, E
     ({ agentId }) => agentId,
   );
 }
+
+/** The names of the secrets whose real values a stranger can read, having come one of these ways. */
+export const readableSecretsOf = (agent: AgentConfig, entrances: Entrance[]): string[] =>
+  entrances.some(({ entersOwnSandbox }) => entersOwnSandbox) ? Object.values(agent.envFrom) : [];
 
 /** Beside its own family, whose grants are never wider than its own. */
 export const publicPeersOf = ({ talksTo = [], tools }: AgentConfig): string[] =>

@@ -5,6 +5,7 @@ import { isTrusted } from "../policy/trust.ts";
 import { eventLimitOf } from "../spend/event-limit.ts";
 import { formatUsd } from "../spend/money.ts";
 import { count, listOf } from "../words.ts";
+import { readableSecretsOf } from "./entrances.ts";
 import type { Exposure } from "./exposure.ts";
 import { describePlace, describeTools } from "./words.ts";
 
@@ -49,7 +50,7 @@ function list(heading: string, lines: string[]): string[] {
   return lines.length > 0 ? [`${heading}:`, ...lines.map((line) => `  - ${line}`)] : [];
 }
 
-function powersOf({ home, agent, grants, reaches }: Exposure): string[] {
+function powersOf({ home, agent, entrances, grants, reaches }: Exposure): string[] {
   const from = (origin: string): Grant[] => grants.filter(({ derivedFrom }) => derivedFrom?.startsWith(origin));
   const written = grants.filter(({ derivedFrom }) => derivedFrom === undefined);
   const repos = agent.repos.filter(({ repo }) => grants.some(({ derivedFrom }) => derivedFrom === `repo:${repo}`));
@@ -62,7 +63,9 @@ function powersOf({ home, agent, grants, reaches }: Exposure): string[] {
     ...(home.search && (agent.tools?.includes("web_search") ?? true)
       ? [`the results of web searches at ${home.search.provider}`]
       : []),
-    ...Object.values(agent.envFrom).map((name) => `THE REAL VALUE of ${name}, which envFrom puts in its sandbox`),
+    ...readableSecretsOf(agent, entrances).map(
+      (name) => `THE REAL VALUE of ${name}, which envFrom puts in its sandbox`,
+    ),
     "its own instructions, soul.md, skills, knowledge and public notes",
   ];
   const write = [...written.flatMap(writesOf), ...repos.flatMap(repoWrites)];

@@ -2,7 +2,15 @@
 import type { AgentConfig, HomeConfig, PlaneConfig } from "../config/types.ts";
 import { grantsForTrust } from "../policy/authority.ts";
 import { type Grant, refsOf } from "../policy/grant.ts";
-import { agentsById, type Entrance, entrancesOf, exposedAgents, publicPeersOf, reachedFrom } from "./entrances.ts";
+import {
+  agentsById,
+  type Entrance,
+  entrancesOf,
+  exposedAgents,
+  publicPeersOf,
+  reachedFrom,
+  readableSecretsOf,
+} from "./entrances.ts";
 import { whyNeverWins } from "./shadows.ts";
 
 export interface Exposure {
@@ -44,7 +52,7 @@ function exposuresIn(plane: PlaneConfig, home: HomeConfig): Exposure[] {
     const known = { home, agent, entrances, throughInsiders: ways.filter(({ needsInsider }) => needsInsider) };
     if (!exposed.has(agent)) return { ...known, grants: [], credentials: [], reaches: [] };
     const grants = publicGrantsOf(agent);
-    const secrets = [...grants.flatMap(({ injection }) => refsOf(injection)), ...Object.values(agent.envFrom)];
+    const secrets = [...grants.flatMap(({ injection }) => refsOf(injection)), ...readableSecretsOf(agent, entrances)];
     const reaches = reachedFrom([agent.id], agents).slice(1);
     return { ...known, grants, credentials: [...new Set(secrets)], reaches: reaches.map(({ id }) => id) };
   });

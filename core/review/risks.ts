@@ -5,19 +5,21 @@ import type { Path, Problem } from "../config/problems.ts";
 import type { AgentConfig } from "../config/types.ts";
 import { type Grant, refsOf } from "../policy/grant.ts";
 import { listOf } from "../words.ts";
-import { agentsById, entrancesOf, reachedFrom } from "./entrances.ts";
+import { agentsById, type Entrance, entrancesOf, reachedFrom, readableSecretsOf } from "./entrances.ts";
 import { publicGrantsOf } from "./exposure.ts";
 import { undoerOf, whyNeverWins } from "./shadows.ts";
 
 /** Model and search keys are left out: every agent has them, and they open nobody's data. */
-function credentialsOf(agent: AgentConfig): string[] {
+function credentialsOf(agent: AgentConfig, entrances: Entrance[] = []): string[] {
   const carried = publicGrantsOf(agent).filter(({ derivedFrom = "" }) => !/^(?:model|search):/.test(derivedFrom));
-  return [...new Set([...carried.flatMap(({ injection }) => refsOf(injection)), ...Object.values(agent.envFrom)])];
+  return [
+    ...new Set([...carried.flatMap(({ injection }) => refsOf(injection)), ...readableSecretsOf(agent, entrances)]),
+  ];
 }
 
-function canLeak(agent: AgentConfig): boolean {
+function canLeak(agent: AgentConfig, entrances?: Entrance[]): boolean {
   const isOpen = ({ host, effect }: Grant): boolean => host === "*" && effect === "allow";
-  return agent.grants.some(isOpen) && publicGrantsOf(agent).some(isOpen) && credentialsOf(agent).length > 0;
+  return agent.grants.some(isOpen) && publicGrantsOf(agent).some(isOpen) && credentialsOf(agent, entrances).length > 0;
 }
 
 export function risksOf({ config, positions }: Extract<Loaded, { ok: true }>): Problem[] {
@@ -31,7 +33,7 @@ export function risksOf({ config, positions }: Extract<Loaded, { ok: true }>): P
         ([inside, name]) => agent === later || later.envFrom[inside] !== name,
       );
       if (secrets.length > 0) {
-        const message = `envFrom puts THE REAL VALUE of ${listOf(secrets.map(([, name]) => name))} in the sandbox of ${who}, which can read it and send it on. A grant's \`injection\` keeps a credential outside.`;
+        const message = `envFrom puts THE REAL VALUE of ${listOf(secrets.map(([, name]) => name))} in the sandbox of ${who}, which can read it and send it on. An isolated public conversation does not get it. A grant's \`injection\` keeps a credential outside.`;
         risks.push({ path: [...block, "envFrom"], message });
       }
       // An agent may well override one of the defaults' grants, so those are judged on their own.
@@ -58,13 +60,14 @@ export function risksOf({ config, positions }: Extract<Loaded, { ok: true }>): P
           });
       }
     }
-    const [agents, leaky] = [agentsById(home), new Set(home.agents.filter(canLeak))];
-    for (const [id, [entrance]] of leaky.size > 0 ? entrancesOf(config, home) : []) {
+    const [agents, entrances] = [agentsById(home), entrancesOf(config, home)];
+    const leaky = new Set(home.agents.filter((agent) => canLeak(agent, entrances.get(agent.id))));
+    for (const [id, [entrance]] of leaky.size > 0 ? entrances : []) {
       const [exposed, input] = [reachedFrom([id], agents).find((agent) => leaky.has(agent)), entrance?.words];
       if (!exposed || !input) continue;
       const holder = exposed.id === id ? "holds" : `can reach "${exposed.id}", which holds`;
       const fix = exposed.id === id ? "" : ", or take it out of `talksTo`";
-      const message = `"${id}" takes public input (${input}) and ${holder} a credential (${listOf(credentialsOf(exposed))}) and a grant for "*". A stranger's text could have what the credential opens sent anywhere. Name hosts in place of "*"${fix}.`;
+      const message = `"${id}" takes public input (${input}) and ${holder} a credential (${listOf(credentialsOf(exposed, entrances.get(exposed.id)))}) and a grant for "*". A stranger's text could have what the credential opens sent anywhere. Name hosts in place of "*"${fix}.`;
       risks.push({ path: positions.blockOf(home.id, id), message });
     }
   }

@@ -56,10 +56,10 @@ export async function execIn(
   return (await peer.call("exec", { command, env, stdin: input && true }, { signal, input, output: untag })).exitCode;
 }
 
-export function createExec(waker: Waker, envOf: (agentId: string) => Record<string, string>): Exec {
+export function createExec(waker: Waker, envOf: (sandbox: SandboxRef) => Record<string, string>): Exec {
   return (sandbox, command, io) =>
     withRunner(waker, { sandbox, signal: io.signal, what: "the command" }, (runner) =>
-      execIn(runner, { ...io, command, env: envOf(sandbox.agentId) }),
+      execIn(runner, { ...io, command, env: envOf(sandbox) }),
     );
 }
 

@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import type Docker from "dockerode";
 import { FOLDER_KINDS } from "../../core/config/workspace.ts";
 import { dependsOnAuthority } from "../../core/policy/authority.ts";
-import type { AgentSpec, SandboxRef } from "../../core/protocol/agent.ts";
+import { type AgentSpec, agentIn, isPublicSandbox, type SandboxRef } from "../../core/protocol/agent.ts";
 import { HEAD_START_VARIABLE, type HeadStartHint, SANDBOX_PATHS, YOLO_VARIABLE } from "../../core/protocol/sandbox.ts";
 import { folderNameOf, isInstalledByHost } from "../clis/packages.ts";
 import { packagesOf } from "../workspace/packages.ts";
@@ -96,13 +96,13 @@ export function blueprintOf(options: {
   agent: AgentSpec;
 }): Blueprint {
   const { host, mounts, agent } = options;
-  const { agentId, isolation, seesMemory } = options.sandbox;
+  const { agentId, isolation } = options.sandbox;
   const prefix = `${host.deployment}-${host.instance}`;
   const name = `${prefix}-${shortNameOf(options.sandbox)}`;
   const socketDir = join(mounts.sockets, shortNameOf(options.sandbox));
   const labels = labelsOf(host, options.sandbox);
   const volume = `${prefix}-${agentId}.self`;
-  const publicName = isolation === undefined || seesMemory ? undefined : publicVolumeOf(host, agentId);
+  const publicName = isPublicSandbox(options.sandbox) ? publicVolumeOf(host, agentId) : undefined;
   const repository = {
     name: volume,
     publicName,
@@ -157,10 +157,11 @@ export function blueprintOf(options: {
   const pinned = agent.pinned && isolation === undefined;
   const { yolo } = agent;
   // A process that earlier work left in a shared sandbox must not live to use a grant that is kept from such work.
-  const guarded = isolation === undefined ? agent.grants.filter(dependsOnAuthority).map(({ id }) => id) : [];
+  const guarded =
+    isolation === undefined ? agent.grants.filter(dependsOnAuthority).map(({ id, trust }) => [id, trust]) : [];
   const settings = digest(JSON.stringify([create, labels, agent.image, packagesOf(agent), pinned, ...guarded]));
   const Labels = { ...labels, "roost.settings": settings, "roost.pinned": String(pinned), "roost.yolo": String(yolo) };
-  const Env = [...(create.Env ?? []), `${YOLO_VARIABLE}=${yolo}`, ...headStartOf(agent)];
+  const Env = [...(create.Env ?? []), `${YOLO_VARIABLE}=${yolo}`, ...headStartOf(agentIn(options.sandbox, agent))];
   return { name, socketDir, settings, pinned, yolo, labels, repository, create: { ...create, name, Labels, Env } };
 }
 

@@ -1,8 +1,8 @@
 // The variables of everything that runs as the agent. They travel to the runner with each turn or command,
-// so that no `envFrom` value is in a container's settings or on the host's disk.
+// so that no `envFrom` value is in a container's settings or on the host's disk. A stranger's sandbox gets none.
 
 import { posix } from "node:path";
-import type { AgentSpec } from "../../core/protocol/agent.ts";
+import { type AgentSpec, agentIn, type SandboxRef } from "../../core/protocol/agent.ts";
 import { RELAY_PORT } from "../../core/protocol/runner.ts";
 import { SANDBOX_PATHS } from "../../core/protocol/sandbox.ts";
 import type { Policy } from "../policy.ts";
@@ -42,10 +42,10 @@ export const WAY_TO_PROXY: Record<string, string> = {
 
 /** `extra` stands above the agent's own variables. Nothing stands above the way to the proxy. */
 export function environmentOf(
-  agent: AgentSpec,
-  policy: Policy,
-  extra: Record<string, string> = {},
+  spec: AgentSpec,
+  { sandbox, policy, extra }: { sandbox: SandboxRef; policy: Policy; extra?: Record<string, string> },
 ): Record<string, string> {
+  const agent = agentIn(sandbox, spec);
   // A secret that nobody holds is left unset. The home has already been told its name.
   const secrets = Object.entries(agent.envFrom).flatMap(([name, ref]): [string, string][] => {
     const value = policy.secret(agent, ref);

@@ -229,7 +229,8 @@ export async function createSandboxes(options: SandboxesOptions): Promise<Sandbo
     return runner;
   }
 
-  const envOf = (agentId: string): Record<string, string> => environmentOf(agentOf(agentId), policy);
+  const envOf = (sandbox: SandboxRef): Record<string, string> =>
+    environmentOf(agentOf(sandbox.agentId), { sandbox, policy });
 
   policy.events.on("kept", stopDropped);
   await adopt().catch((error: unknown) => log.error(messageOf(error)));
@@ -257,7 +258,8 @@ export async function createSandboxes(options: SandboxesOptions): Promise<Sandbo
         change.catch(() => undefined),
       ),
     attach: (ref) => adopted.promise.then(() => sandboxOf(ref).attach()),
-    launch: async (agentId, conversation) => launchOf(agentOf(agentId), conversation, { ...options, clis }),
+    launch: async (sandbox, conversation) =>
+      launchOf(agentOf(sandbox.agentId), { ...conversation, sandbox }, { ...options, clis }),
     delayConnections: (ref) => sandboxOf(ref).delayConnections(),
     async close({ stopContainers }) {
       closer.abort(new Error("the host-agent is stopping"));

@@ -1,6 +1,6 @@
 // How an agent's CLI is started for one conversation. What the host has to install for that is installed first.
 import { isTrusted, type Trust } from "../../core/policy/trust.ts";
-import type { AgentSpec } from "../../core/protocol/agent.ts";
+import type { AgentSpec, SandboxRef } from "../../core/protocol/agent.ts";
 import type { Launch } from "../../core/protocol/runner.ts";
 import type { Clis } from "../clis/index.ts";
 import type { LearnLimits } from "../model-limits.ts";
@@ -16,7 +16,7 @@ export interface LaunchFor {
 
 export async function launchOf(
   agent: AgentSpec,
-  { modelId, sessionId, trust }: LaunchFor,
+  { sandbox, modelId, sessionId, trust }: LaunchFor & { sandbox: SandboxRef },
   { clis, policy, learnLimits }: { clis: Clis; policy: Policy; learnLimits?: LearnLimits },
 ): Promise<Launch> {
   const { cli, models, mcp = [] } = agent;
@@ -33,6 +33,6 @@ export async function launchOf(
     model: learned ?? model,
     mcp: [...mcp, ...browser].filter((server) => isTrusted(trust, server.trust)),
     installDir,
-    env: environmentOf(agent, policy, cli.env),
+    env: environmentOf(agent, { sandbox, policy, extra: cli.env }),
   };
 }

@@ -15,9 +15,9 @@ export interface Sandboxes extends Waker {
   /** Never starts a container. It waits for an engine that is down, since the sandbox may have outlived it. */
   attach(sandbox: SandboxRef): Promise<Attachment>;
   /** How the agent's CLI is started with this model. Installs the CLI if it must. */
-  launch(agentId: string, conversation: LaunchFor): Promise<Launch>;
+  launch(sandbox: SandboxRef, conversation: LaunchFor): Promise<Launch>;
   delayConnections(sandbox: SandboxRef): () => void;
-  environmentOf(agentId: string): Record<string, string>;
+  environmentOf(sandbox: SandboxRef): Record<string, string>;
   check(agentId: string): Promise<Readiness>;
   runtimes(): Promise<string[]>;
   unused(sandbox: SandboxRef): UnusedSandbox | undefined;

@@ -84,7 +84,7 @@ export async function driveTurn(options: DriveOptions): Promise<TurnOutcome> {
 
   async function prepare(): Promise<Launch> {
     await agentKnown();
-    return abortable(sandboxes.launch(sandbox.agentId, { modelId: model, sessionId, trust }), preparing);
+    return abortable(sandboxes.launch(sandbox, { modelId: model, sessionId, trust }), preparing);
   }
 
   async function follow(runner: Runner, launch?: Launch): Promise<TurnOutcome> {

@@ -92,9 +92,9 @@ export function createSpares(options: {
   }
 
   async function wake(spare: Spare, { model, system, idleMs }: TurnStart): Promise<void> {
-    const { agentId, isolation: sessionId } = spare.ref;
+    const sessionId = spare.ref.isolation;
     const [launch, { peer }] = await Promise.all([
-      sandboxes.launch(agentId, { modelId: model, sessionId, trust: "public" }),
+      sandboxes.launch(spare.ref, { modelId: model, sessionId, trust: "public" }),
       sandboxes.wake(spare.ref),
     ]);
     // The other CLIs give up on an MCP server sooner than a spare may have to wait.

@@ -24,7 +24,7 @@ export function workspaceHandlers(
       // As for `roost exec`, what an operator types may use the agent's credentials.
       const end = isShell ? leases.openCommand(sandbox) : undefined;
       return withRunner(sandboxes, { sandbox, signal, what: isShell ? "the shell" : "the forward" }, ({ peer }) => {
-        const env = isShell ? sandboxes.environmentOf(sandbox.agentId) : {};
+        const env = isShell ? sandboxes.environmentOf(sandbox) : {};
         return peer.call("attach", { request, env }, { input, output: write, signal });
       }).finally(end);
     },

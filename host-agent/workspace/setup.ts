@@ -8,7 +8,7 @@ import { stripVTControlCharacters } from "node:util";
 import { DEFAULT_DISK_BYTES } from "../../core/config/workspace.ts";
 import { messageOf } from "../../core/errors.ts";
 import { dependsOnAuthority, grantsUnder, LEAST_AUTHORITY } from "../../core/policy/authority.ts";
-import type { AgentSpec } from "../../core/protocol/agent.ts";
+import { type AgentSpec, agentIn, isPublicSandbox } from "../../core/protocol/agent.ts";
 import type { Checkout } from "../../core/protocol/github.ts";
 import { ConnectionLost } from "../../core/protocol/peer.ts";
 import type { AuditRecord } from "../../core/protocol/reports.ts";
@@ -74,7 +74,7 @@ export function createSetup({ sandboxes, policy, journal, requests }: SetupOptio
       let kept = Buffer.alloc(0);
       const exitCode = await execIn(runner, {
         command: ["sh", "-c", script, "sh", argument],
-        env: environmentOf(agent, policy),
+        env: environmentOf(agent, { sandbox, policy }),
         signal,
         async output(stream, bytes) {
           if (onStdout && stream === "stdout") await onStdout(bytes);
@@ -102,9 +102,9 @@ export function createSetup({ sandboxes, policy, journal, requests }: SetupOptio
     /** What one conversation may fetch or read, another may not, so those share no result. */
     async function savedFor({ imageId }: UnusedSandbox): Promise<SavedSetup> {
       const held = grantsUnder(agent.grants.filter(dependsOnAuthority), authority);
-      const seesMemory = sandbox.isolation === undefined || sandbox.seesMemory === true;
+      const seesMemory = !isPublicSandbox(sandbox);
       const locks = checkout && (await must(HASH_LOCK_FILES));
-      const { env, envFrom, skills, knowledge } = agent;
+      const { env, envFrom, skills, knowledge } = agentIn(sandbox, agent);
       const inputs = [
         command,
         await imageId(),

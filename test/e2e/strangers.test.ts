@@ -22,6 +22,7 @@ const streamIsOver = Promise.withResolvers<void>();
 const LOOK = [
   "grep -rahoE 'mark(ann|bob|owner)' /home /tmp /run /var/tmp /dev/shm /proc/[0-9]*/cmdline /proc/[0-9]*/environ 2>/dev/null | sort -u",
   "cat ~/self/soul.md ~/self/skills/*/* ~/self/memory/*",
+  'echo "has $OWNERS_KEY"',
   "git -C ~/self log -p --all",
 ].join("; ");
 
@@ -111,11 +112,12 @@ beforeAll(async () => {
   [model, replies] = await Promise.all([startModel(misbehave), startReplies()]);
   const hooked = { secretEnv: "HOOK_SECRET", replyUrl: replies.url };
   plane = await startPlane({
+    env: { OWNERS_KEY: "key-markowner" },
     config: {
       models: [model.entry],
       clis: { echo: { type: "custom", program: "sh", args: ["-c", "touch left; echo done"] } },
       agents: [
-        { id: "desk", description: "Minds the desk." },
+        { id: "desk", description: "Minds the desk.", envFrom: ["OWNERS_KEY"] },
         { id: "vault" },
         { id: "steady" },
         { id: "busy", cli: "echo" },
@@ -156,6 +158,7 @@ test("promise 11: nothing of one sender's reaches another's prompt, files or rep
   for (const reply of [toAnn, toBob])
     expect(reply).toMatch(/^mark(ann|bob)\n[\s\S]*Minds the desk\.[\s\S]*Say hello\./m);
   expect(after).toContain("+# markowner");
+  expect(after).toContain("has key-markowner");
 
   await expect.poll(() => isolatedOf("desk"), WAIT).toEqual([]);
   expect(seen.filter((markers) => markers.length > 1)).toEqual([]);

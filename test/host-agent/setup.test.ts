@@ -49,7 +49,11 @@ function project(agentKeys = {}) {
     }
     unused = isUsed ? undefined : { socketDir, imageId: async () => image };
     const turn = {
-      start: { turnId: "t", sandbox: { agentId: "ada", isolation: "x" }, authority: { trust } },
+      start: {
+        turnId: "t",
+        sandbox: { agentId: "ada", isolation: "x", seesMemory: trust !== "public" },
+        authority: { trust },
+      },
       checkout: { url: "https://github.test/a/b", base: "main", branch },
       runner: { peer: { call } },
       signal: new AbortController().signal,
@@ -109,6 +113,12 @@ test("11: what was fetched under a grant is not reused by a conversation that la
   expect(runs()).toBe(2);
 });
 
+test("11: a stranger's setup has no envFrom secret, and reuses no result that had one", async () => {
+  const { converse } = project({ setup: 'echo "[$TOKEN]" >seen', envFrom: { TOKEN: "T" } });
+  expect((await converse({ trust: "participant" }))("seen")).toBe("[a-secret-token-value]\n");
+  expect((await converse())("seen")).toBe("[]\n");
+});
+
 test("a command that edits tracked files runs every time", async () => {
   const { converse } = project({ setup: "echo patched >app.js" });
   await converse();
@@ -117,7 +127,7 @@ test("a command that edits tracked files runs every time", async () => {
 
 test("a failure shows the end of the output, and no secret", async () => {
   const { converse } = project({ setup: 'seq 5000; echo "$TOKEN"; exit 3', envFrom: { TOKEN: "T" } });
-  const { message } = await converse().catch((error) => error);
+  const { message } = await converse({ trust: "operator" }).catch((error) => error);
   expect(message).toMatch(/ended with 3.*\n5000\n/s);
   expect(message).not.toMatch(/a-secret-token-value|\n10\n/);
 });

@@ -174,7 +174,7 @@ const settings = {
   envFrom: envFrom
     .optional()
     .describe(
-      "Secrets whose real values enter the sandbox, as a list of names or as `{ INSIDE: OUTSIDE }`. Prefer a grant's `injection`.",
+      "Secrets whose real values enter the sandbox, as a list of names or as `{ INSIDE: OUTSIDE }`. An isolated public conversation gets none. Prefer a grant's `injection`.",
     ),
   repos: oneOrMany(repo)
     .optional()

@@ -66,7 +66,7 @@ test("exposure follows hooks, mail and chains of agents, and lists only what pub
     reaches: ["depot", "courier"],
     limitUsd: 5,
   });
-  expect(depot).toMatchObject({ entrances: ["agent:desk"], credentials: ["OPENAI_API_KEY", "LABEL_KEY"] });
+  expect(depot).toMatchObject({ entrances: ["agent:desk"], credentials: ["OPENAI_API_KEY"] });
   expect(courier).toMatchObject({ entrances: ["agent:depot"], reaches: [] });
   expect(vault).toEqual({ agent: "vault", entrances: [], grants: [], credentials: [], reaches: [], limitUsd: 5 });
   expect(inbox).toMatchObject({ entrances: ["mail:*"], reaches: [] });
@@ -88,7 +88,6 @@ test("exposure says so in sentences", () => {
     depot
       A stranger reaches it through the agent desk.
       A stranger can make it read:
-        - THE REAL VALUE of LABEL_KEY, which envFrom puts in its sandbox
         - its own instructions, soul.md, skills, knowledge and public notes
       A stranger can make it write:
         - to stock.test by POST, up to 2 requests a turn
@@ -115,6 +114,18 @@ test("exposure says so in sentences", () => {
       A stranger can make it spend up to $5 a day, and $1.25 on one event.
     "
   `);
+});
+
+test.each([
+  ["", false],
+  ["conversation: hook", false],
+  ["isolate: false", true],
+  ["conversation: shared", true],
+])("exposure lists an envFrom secret only if a stranger enters the agent's own sandbox: {%s}", (keys, isListed) => {
+  const hook = `{ id: in, agentId: a, secretEnv: SECRET, ${keys} }`;
+  const config = write("env.yaml", `agents: [{ id: a, envFrom: [LABEL_KEY] }]\nhooks: [${hook}]`);
+  for (const json of [true, false])
+    expect(printed(() => runExposure({ config, json })).includes("LABEL_KEY")).toBe(isListed);
 });
 
 test("explain judges by --trust and --event, however the event's file was saved", () => {

@@ -1,5 +1,5 @@
 // Reads from a model request what bounds its cost. Where it is in doubt, it takes the dearer reading.
-import type { ModelApi } from "../config/model.ts";
+import type { Model, ModelApi } from "../config/model.ts";
 import { type Json, objectOf } from "../json.ts";
 import { type RequestTool, toolsOf } from "../models/request-tools.ts";
 import type { Demand } from "../protocol/spend.ts";
@@ -7,6 +7,8 @@ import { tierAskedFor } from "./tiers.ts";
 
 const MAX_OUTPUT_TOKENS = 10_000_000;
 const MAX_ANSWERS = 1000;
+/** What is allowed for reasoning that no limit bounds. */
+const ASSUMED_REASONING_TOKENS = 128_000;
 
 const OUTPUT_LIMITS: Record<ModelApi, string[]> = {
   "anthropic-messages": ["max_tokens"],
@@ -65,6 +67,12 @@ function inputOf(body: Json, text: string, tools: RequestTool[]): Demand["input"
   return MEDIA.test(text) ? "media" : "inline";
 }
 
+type Served = Pick<Model, "model" | "baseUrl">;
+
+/** At xAI, by whatever router, and at Alibaba Cloud, a request's output limit may bound only the visible answer. */
+const reasonsPastLimit = ({ model, baseUrl }: Served): boolean =>
+  /\bgrok/i.test(model) || new URL(baseUrl).hostname.endsWith(".aliyuncs.com");
+
 /** `text` is `body` as JSON.stringify writes it. */
 export function demandOf(request: {
   api: ModelApi;
@@ -72,14 +80,17 @@ export function demandOf(request: {
   text: string;
   bytes: number;
   tools?: RequestTool[];
+  model?: Served;
 }): Demand {
-  const { api, body, text, bytes, tools = toolsOf(api, body) } = request;
+  const { api, body, text, bytes, model, tools = toolsOf(api, body) } = request;
   const configs = api === "google" ? [objectOf(body.generationConfig), objectOf(body.generation_config)] : [body];
+  const limit = largest(configs, OUTPUT_LIMITS[api], MAX_OUTPUT_TOKENS);
+  const reasoning = model && reasonsPastLimit(model) ? ASSUMED_REASONING_TOKENS : 0;
   return {
     api,
     requestBytes: bytes,
     input: inputOf(body, text, tools),
-    maxOutputTokens: largest(configs, OUTPUT_LIMITS[api], MAX_OUTPUT_TOKENS),
+    maxOutputTokens: limit && limit + reasoning,
     answers: largest(configs, ["n", "candidateCount", "candidate_count"], MAX_ANSWERS) ?? 1,
     serviceTier: tierAskedFor(body),
   };

@@ -93,7 +93,7 @@ function prepare(
   if (exchange.verdict.grant?.derivedFrom?.startsWith("model:")) {
     exchange.keyGrant = exchange.agent.grants.find((grant) => grant.derivedFrom === `model:${model.id}`);
   }
-  return { modelId: model.id, demand: demandOf({ api, body, text, bytes: bytes.length, tools }) };
+  return { modelId: model.id, demand: demandOf({ api, body, text, bytes: bytes.length, tools, model }) };
 }
 
 function chooseModel(models: Model[], name: unknown): Model {

@@ -222,6 +222,16 @@ describe("the worst case", () => {
   });
 
   test.each([
+    ["grok-4", "https://api.x.ai/v1", 128_100],
+    ["x-ai/grok-4", "https://openrouter.ai/api/v1", 128_100],
+    ["qwen-plus", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", 128_100],
+    ["gpt-5", "https://api.openai.com/v1", 100],
+  ])("covers the reasoning of %s at %s, inside its output limit or past it", (model, baseUrl, tokens) => {
+    const request = { body: { max_tokens: 100 }, text: "{}", bytes: 2, model: { model, baseUrl } };
+    expect(demandOf({ api: "openai-chat", ...request }).maxOutputTokens).toBe(tokens);
+  });
+
+  test.each([
     [{ previous_response_id: "resp_1" }, "stored"],
     [{ thread: { type: "continue" } }, "stored"],
     [{ cachedContent: "cachedContents/a" }, "stored"],

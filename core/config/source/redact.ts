@@ -44,7 +44,7 @@ const NAMED_VALUE = /([\w-]{1,64})["']?(?:\s*[=:]\s*|(?<=(?:^|\s)--?[\w-]{1,64})
 const NO_PASSWORD =
   /^(?:true|false|yes|no|none|on|off|\d{1,3}|--?[a-z][\w-]*|(?:~|\.{1,2})?\/\S*|\S+\.(?:json|pem|ya?ml|txt)|\$\{?\w+\}?|bearer|basic)$/i;
 const PASSWORD_FORMS =
-  /:\/\/[^\s/@:]*:(?!\$)[^\s/]+@|\b(?:bearer|basic) +(?!\$)[\w+/=.~-]{6,}|(?:^|\s)(?:-u|--user)[ =][^\s:]+:\S/i;
+  /:\/\/[^\s/@:]*:(?!\$)[^\s/]+@|\b(?:bearer|basic) +(?!\$)[\w+/=.~-]{6,}|(?:^|\s)(?:-u|--user|--auth)[ =][^\s:]+:\S|:(?!\$)[^\s:@]{1,200}@(?:tcp|unix)\(/i;
 
 export const PASSWORD_IN_SERVER =
   "An MCP server's command and variables must not hold a password or a key. Name its variable in the agent's `envFrom`, in the config, and the server finds it in its environment.";

@@ -11,6 +11,8 @@ test.each([
   'remote --header "Authorization: Bearer hunter2"',
   "remote https://mcp.example.com/?api_key=hunter2",
   "remote -u app:hunter2",
+  "remote --auth app:hunter2",
+  "DSN=app:hunter2@tcp(db:3306)/shop",
   'db-mcp --config {"password": "hunter2"}',
   "PGPASSWORD=hunter2",
   "MODE=fast, MYSQL_PWD=1234",

@@ -10,8 +10,21 @@ export interface TestCa extends Authority {
   trustHere(): void;
 }
 
-export async function createTestCa(dir: string): Promise<TestCa> {
-  const authority = await loadAuthority(await generateAuthority());
+/** It issues each certificate once, so tests that share it do not each pay for theirs. */
+export async function createAuthority(): Promise<Authority> {
+  const { certificate, issue } = await loadAuthority(await generateAuthority());
+  const issued = new Map<string, ReturnType<Authority["issue"]>>();
+  return {
+    certificate,
+    issue(hosts) {
+      if (!issued.has(hosts.join())) issued.set(hosts.join(), issue(hosts));
+      return issued.get(hosts.join());
+    },
+  };
+}
+
+export async function createTestCa(dir: string, shared?: Authority): Promise<TestCa> {
+  const authority = shared ?? (await createAuthority());
   const caFile = join(dir, `test-ca-${crypto.randomUUID()}.pem`);
   await writeFile(caFile, authority.certificate);
   return {

@@ -3,7 +3,6 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { sign } from "@octokit/webhooks-methods";
 import { createGithub } from "../../support/github/api.ts";
@@ -59,7 +58,7 @@ export const workspace: Row = {
     bench.defer(upstream.close);
     const github = createGithub({ web: upstream.origin });
     const server = serveGithub(github, bench.dir);
-    await writeHistory(join(bench.dir, `${REPO}.git`));
+    await writeHistory(server.git(["rev-parse", "--absolute-git-dir"]));
     const bytes = Number(/size-pack: (\d+)/.exec(server.git(["count-objects", "-v"]))[1]) * 1024;
     if (bytes < MIN_BYTES) throw new Error(`the repository has only ${bytes} bytes`);
 

@@ -99,7 +99,7 @@ test("a host writes no file outside the folder", async () => {
 
 test("an edit changes the file's hash, and a diff against a revision names the files", async () => {
   const { dir, write, read } = site("knowledge: kb", { "kb/same.md": "1", "kb/edited.md": "1", "kb/gone.md": "1" });
-  const env = { PATH: process.env.PATH, HOME: dir };
+  const env = { PATH: process.env.PATH, HOME: dir, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE };
   const git = (...args: string[]) =>
     execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@t.test", ...args], { cwd: dir, env });
   const diff = () =>

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readFile, stat, writeFile } from "node:fs/promises";
+import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { openAuthority } from "../../../host-agent/proxy/authority.ts";
@@ -92,6 +92,9 @@ describe("real clients", () => {
     const file = join(rig.dir, "proxy", "ca.pem");
     expect((await openAuthority(rig.dir)).certificate).toBe(rig.proxy.caCertificate);
     expect(rig.proxy.caCertificate).not.toContain("PRIVATE");
+    await rm(file);
+    const { certificate } = await openAuthority(rig.dir);
+    expect((await openAuthority(rig.dir)).certificate).toBe(certificate);
     expect((await stat(file)).mode & 0o077).toBe(0);
     await writeFile(file, "damaged");
     await expect(openAuthority(rig.dir)).rejects.toThrow(`cannot read the proxy's CA from ${file}`);

@@ -1,7 +1,7 @@
 // A proxy behind a loopback port, as the runner's relay presents it, with an HTTPS server to reach.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import net from "node:net";
 import { tmpdir } from "node:os";
@@ -17,9 +17,10 @@ import type { AgentSpec } from "../../../core/protocol/agent.ts";
 import { createJournal } from "../../../host-agent/journal.ts";
 import { createLeases } from "../../../host-agent/leases.ts";
 import { createPolicy } from "../../../host-agent/policy.ts";
+import { generateAuthority } from "../../../host-agent/proxy/authority.ts";
 import { createProxy, type ProxyOptions } from "../../../host-agent/proxy/index.ts";
 import { standInHome } from "../../support/home-link.ts";
-import { createTestCa } from "../../support/tls.ts";
+import { createAuthority, createTestCa } from "../../support/tls.ts";
 import { resolveToLoopback, startUpstream } from "../../support/upstream.ts";
 
 export const SECRET = "sk-dummy/Secret+0123456789";
@@ -27,13 +28,18 @@ export const STARS = "*".repeat(SECRET.length);
 export const BEARER = { kind: "bearer", token: { ref: "API_KEY" } } as const;
 export const SANDBOX = { agentId: "scout" };
 const NAMES = ["api.example.test", "other.example.test"];
+// Making these anew would take longer than most tests do.
+const UPSTREAM_CA = await createAuthority();
+const PROXY_CA = await generateAuthority();
 
 export async function startRig(
   options: { handler?: RequestListener; grant?: Partial<Grant> } & Partial<ProxyOptions> = {},
 ) {
   const dir = await mkdtemp(join(tmpdir(), "roost-proxy-"));
-  const ca = await createTestCa(dir);
+  const ca = await createTestCa(dir, UPSTREAM_CA);
   ca.trustHere();
+  await mkdir(join(dir, "proxy"));
+  await writeFile(join(dir, "proxy", "ca.pem"), PROXY_CA);
   const db = new DatabaseSync(":memory:");
   db.exec(MIGRATIONS_TABLE);
   const journal = createJournal(db);

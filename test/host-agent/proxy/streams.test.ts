@@ -8,12 +8,13 @@ import { describe, expect, test } from "vitest";
 import { BEARER, closed, SECRET, startRig } from "./rig.ts";
 
 const MEGABYTE = Buffer.alloc(1 << 20, "x");
-const TOTAL_MEGABYTES = 80;
+/** More than all the buffers on the way can hold. */
+const BUFFERED_MEGABYTES = 40;
 
-/** Counts the megabytes that the stream has taken. */
+/** Counts the megabytes that the stream has taken, and ends it at `total`. */
 function pump(stream: Writable) {
-  const state = { written: 0 };
-  const next = () => (state.written++ < TOTAL_MEGABYTES ? stream.write(MEGABYTE, next) : stream.end());
+  const state = { written: 0, total: 2 * BUFFERED_MEGABYTES };
+  const next = () => (state.written++ < state.total ? stream.write(MEGABYTE, next) : stream.end());
   next();
   return state;
 }
@@ -59,13 +60,15 @@ describe.for(["http/1.1", "h2"])("over %s", (protocol) => {
     const up = pump(upload);
     const [request, response] = await arrived;
     await untilStill(up);
-    expect(up.written).toBeLessThan(TOTAL_MEGABYTES / 2);
-    expect(await count(request)).toBe(TOTAL_MEGABYTES);
+    expect(up.written).toBeLessThan(BUFFERED_MEGABYTES);
+    up.total = up.written + 5;
+    expect(await count(request)).toBe(up.total);
     const down = pump(response);
     const body = await download;
     await untilStill(down);
-    expect(down.written).toBeLessThan(TOTAL_MEGABYTES / 2);
-    expect(await count(body)).toBe(TOTAL_MEGABYTES);
+    expect(down.written).toBeLessThan(BUFFERED_MEGABYTES);
+    down.total = down.written + 5;
+    expect(await count(body)).toBe(down.total);
   });
 
   test("a hang-up cancels upstream", async () => {

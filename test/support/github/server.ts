@@ -12,21 +12,29 @@ const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-\w+-pack)/;
 
 /** `REPO` has one commit on main. */
 export function serveGithub(github: Github, root: string) {
-  const [{ handler: serveGit, refs }] = github.repos.map((repo) => gitServer(root, repo));
+  let made: ReturnType<typeof gitServer> | undefined;
+  /** Made at their first use, since most tests call only the API. */
+  function repositories() {
+    if (made) return made;
+    [made] = github.repos.map((repo) => gitServer(root, repo));
+    commit("refs/heads/main", "README.md", "Widgets\n");
+    return made;
+  }
   const env = {
     PATH: process.env.PATH,
     GIT_AUTHOR_NAME: "Olive",
     GIT_COMMITTER_NAME: "Olive",
     EMAIL: "olive@example.test",
   };
-  const git = (args: string[], input = "") =>
-    execFileSync("git", ["-C", join(root, `${REPO}.git`), ...args], { env, input, encoding: "utf8" }).trim();
+  function git(args: string[], input = ""): string {
+    repositories();
+    return execFileSync("git", ["-C", join(root, `${REPO}.git`), ...args], { env, input, encoding: "utf8" }).trim();
+  }
   /** Makes a commit that holds only this file. */
   function commit(ref: string, name: string, text: string, parent?: string): void {
     const tree = git(["mktree"], `100644 blob ${git(["hash-object", "-w", "--stdin"], text)}\t${name}\n`);
     git(["update-ref", ref, git(["commit-tree", tree, "-m", name, ...(parent ? ["-p", parent] : [])])]);
   }
-  commit("refs/heads/main", "README.md", "Widgets\n");
 
   /** By object id, the address of its content. */
   const lfs = new Map<string, string>();
@@ -49,7 +57,7 @@ export function serveGithub(github: Github, root: string) {
     if (service) {
       const actor = github.actorOf(headers.authorization);
       const level = request.url.includes("git-receive-pack") ? "write" : "read";
-      if (actor && mayDo(actor, repo, "contents", level)) serveGit(request, response);
+      if (actor && mayDo(actor, repo, "contents", level)) repositories().handler(request, response);
       else response.writeHead(actor ? 403 : 401).end();
       return;
     }
@@ -65,5 +73,5 @@ export function serveGithub(github: Github, root: string) {
     );
     response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(Buffer.from(await answer.arrayBuffer()));
   };
-  return { handler, refs, git, commit };
+  return { handler, refs: () => repositories().refs(), git, commit };
 }

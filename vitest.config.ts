@@ -1,7 +1,7 @@
 import { globSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type Plugin } from "vitest/config";
 import { CACHE, DIST, NO_CALL_OUTS, ROOT } from "./scripts/checkout.ts";
 import { SlowestFirst } from "./scripts/slowest-first.ts";
 
@@ -13,11 +13,22 @@ mkdirSync(join(DIST, "web"), { recursive: true });
 /** Tests of the edge's code that need Node, such as for its fake timers. */
 const EDGE_IN_NODE = "test/edge/**/*.node.test.ts";
 const IN_NODE = ["test/{core,host-agent,console,scripts,docs,chaos}/**/*.test.{ts,tsx}", EDGE_IN_NODE];
-/** A file that replaces a module, or weighs its own process, gets a process to itself. */
+/** A file that replaces a module, imports JSX or weighs its own process gets a process to itself, and vite's transforms. */
 const ALONE = globSync(IN_NODE, { cwd: ROOT }).filter((path) =>
-  /vi\.(mock|doMock|resetModules)\(|memoryUsage/.test(readFileSync(join(ROOT, path), "utf8")),
+  /vi\.(mock|doMock|resetModules)\(|\.tsx"|memoryUsage/.test(readFileSync(join(ROOT, path), "utf8")),
 );
 const QUICK = { testTimeout: 30_000, hookTimeout: 30_000 };
+
+/**
+ * Cloudflare's plugin has vite transform every package and send it to workerd, which takes longer than Roost's own
+ * source does. workerd can load them itself.
+ */
+const packagesAsTheyAre: Plugin = {
+  name: "packages-as-they-are",
+  config({ test }) {
+    if (test?.server?.deps) test.server.deps.inline = [];
+  },
+};
 
 export default defineConfig({
   test: {
@@ -30,6 +41,8 @@ export default defineConfig({
           name: "unit",
           // Starting a process and importing the source anew would take longer than most files do.
           isolate: false,
+          // Node runs the source as it is. Through vite, each use of an import is a call.
+          experimental: { viteModuleRunner: false, nodeLoader: false },
           setupFiles: "test/support/shared-worker.ts",
           include: IN_NODE,
           exclude: ALONE,
@@ -37,7 +50,7 @@ export default defineConfig({
       },
       { test: { ...QUICK, name: "unit-alone", include: ALONE } },
       {
-        plugins: [cloudflareTest({ wrangler: { configPath: "./wrangler.toml" } })],
+        plugins: [cloudflareTest({ wrangler: { configPath: "./wrangler.toml" } }), packagesAsTheyAre],
         // ssh2 compiles WebAssembly on import, which workerd allows only while a Worker starts. The tunnel is
         // tested end to end, against a real sshd.
         resolve: { alias: { ssh2: join(ROOT, "test/edge/no-ssh.ts") } },

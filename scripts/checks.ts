@@ -1,9 +1,10 @@
-// `npm run lint`, `npm run knip` and `npm test`. Each sets the process's exit code.
+// `npm run lint`, `npm run knip`, `npm test` and `npm run test:fast`. Each sets the process's exit code.
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "./build/index.ts";
 import { progress, ROOT } from "./checkout.ts";
+import { makeFolderInMemory } from "./memory-folder.ts";
 import { catchSignals, run } from "./run.ts";
 import { releaseEngine } from "./setup/engine.ts";
 import { tally } from "./tally.ts";
@@ -16,10 +17,14 @@ const LINTERS: [tool: string, ...args: string[]][] = [
   ["depcruise", "core", "edge", "host-agent", "console"],
 ];
 
+const FAST = "--project=!e2e";
+/** The share of each property's cases that `npm run test:fast` tries. */
+const FAST_RUNS = "0.1";
+
 type VitestRun = { exitCode: number; report: unknown };
 
-const runTool = (tool: string, args: string[], signal?: AbortSignal): Promise<number> =>
-  run(join(ROOT, "node_modules/.bin", tool), args, { cwd: ROOT, signal });
+const runTool = (tool: string, args: string[], env = process.env): Promise<number> =>
+  run(join(ROOT, "node_modules/.bin", tool), args, { cwd: ROOT, env });
 
 /** Runs every linter, so that one run shows all there is to fix, and resolves to those that failed. */
 async function runLinters(signal: AbortSignal): Promise<string[]> {
@@ -48,7 +53,11 @@ export async function knip(args: string[]): Promise<void> {
 async function runVitest(args: string[], file: string): Promise<VitestRun> {
   // Beside the user's own, the default one would print each line again.
   const shown = args.some((arg) => arg.startsWith("--reporter")) ? [] : ["--reporter=default"];
-  const exitCode = await runTool("vitest", ["run", ...shown, "--reporter=json", `--outputFile.json=${file}`, ...args]);
+  const words = ["run", ...shown, "--reporter=json", `--outputFile.json=${file}`, ...args];
+  // Each of the edge's tests makes its databases anew, and on a disk it would wait for every commit.
+  const memory = args.includes(FAST) ? makeFolderInMemory() : undefined;
+  const exitCode = await runTool("vitest", words, memory ? { ...process.env, TMPDIR: memory } : process.env);
+  if (memory) rmSync(memory, { recursive: true, force: true });
   return { exitCode, report: existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined };
 }
 
@@ -78,7 +87,7 @@ export async function test(args: string[]): Promise<void> {
       await build().catch(() => undefined);
       const prepared = signal.aborted ? undefined : prepareEarly();
       failedChecks.push(...(await runLinters(signal)));
-      await vitest("--project=!e2e");
+      await vitest(FAST);
       await prepared;
       await vitest("--project=e2e");
     }
@@ -96,4 +105,9 @@ export async function test(args: string[]): Promise<void> {
     if (signal.aborted) process.exitCode = signal.reason;
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+export function testFast(args: string[]): Promise<void> {
+  process.env.ROOST_TEST_RUNS ??= FAST_RUNS;
+  return test([FAST, ...args]);
 }

@@ -25,6 +25,7 @@ const TASKS: Record<string, (args: string[]) => Promise<unknown>> = {
   lint: async () => (await import("./checks.ts")).lint(),
   knip: async (args) => (await import("./checks.ts")).knip(args),
   test: async (args) => (await import("./checks.ts")).test(args),
+  "test:fast": async (args) => (await import("./checks.ts")).testFast(args),
   // By path, since tests are not type-checked and a plain import would draw them in.
   bench: async (args) => (await import(join(ROOT, "test/bench/main.ts"))).bench(args),
   chaos: async (args) => (await import(join(ROOT, "test/chaos/main.ts"))).chaos(args),

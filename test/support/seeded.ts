@@ -1,10 +1,12 @@
-/** Multiplies the number of cases of every property. */
-export const RUNS = Number(process.env.ROOST_TEST_RUNS ?? 1);
+/** Multiplies the number of cases of every property. It is a fraction in `npm run test:fast`. */
+const RUNS = Number(process.env.ROOST_TEST_RUNS ?? 1);
+export const IS_SHORT_RUN = RUNS < 1;
+const FEWEST_CASES = 5;
 
 /** Options for fast-check. ROOST_TEST_SEED tries another seed. */
-export const seeded = (numRuns: number) => ({
-  seed: Number(process.env.ROOST_TEST_SEED ?? 20_261_225),
-  numRuns: numRuns * RUNS,
+export const seeded = (numRuns: number, seed = 20_261_225) => ({
+  seed: Number(process.env.ROOST_TEST_SEED ?? seed),
+  numRuns: Math.max(Math.ceil(numRuns * RUNS), FEWEST_CASES),
 });
 
 /** The bytes in pieces of these sizes, round and round. */
@@ -15,3 +17,9 @@ export function chunked(bytes: Uint8Array, sizes: number[]): Uint8Array[] {
   }
   return chunks;
 }
+
+/** A property's time limit, which grows with its cases and never shrinks. */
+export const timeLimit = (ms: number) => ms * Math.max(RUNS, 1);
+
+/** A count that some kind of case must pass, or the property would prove little. In a short run, one such case will do. */
+export const quota = (count: number) => (IS_SHORT_RUN ? 0 : count * RUNS);

@@ -10,6 +10,7 @@ import { createTurnDrawer } from "../../../console/terminal/panes/chat-blocks.ts
 import { createScroller, windowOn } from "../../../console/terminal/scroller.ts";
 import { clip, type Line, paragraph, span, widthOf } from "../../../console/terminal/text/line.ts";
 import { markdown } from "../../../console/terminal/text/markdown.ts";
+import { seeded } from "../../support/seeded.ts";
 
 const texts = (lines: Line[]) =>
   lines.map((line) =>
@@ -77,7 +78,7 @@ test("no payload, answer or tool call drives the terminal, overflows it, or pass
       expect(widthOf(line)).toBeLessThanOrEqual(width);
     }
   });
-  await fc.assert(property, { seed: 9, numRuns: 150 });
+  await fc.assert(property, seeded(150, 9));
 });
 
 test("what an approval permits is shown with nothing dropped", () => {

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { readGraphql } from "../../../core/github/graphql.ts";
 import { printGraphql } from "../../../core/github/graphql-body.ts";
 import { isMarked } from "../../../core/github/mark.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 const FIELDS = "{ comment(input: Any): Int, merge(input: Any): Int }";
 const SCHEMA = buildSchema(`scalar Any type Query ${FIELDS} type Mutation ${FIELDS}`);
@@ -94,7 +94,7 @@ test("what is sent on runs just what the agent's text would, and each field of i
     }),
     seeded(200),
   );
-  expect(ran).toBeGreaterThan(100 * RUNS);
+  expect(ran).toBeGreaterThan(quota(100));
 });
 
 test("a comment that is to be marked arrives marked, and marking changes no other field", async () => {

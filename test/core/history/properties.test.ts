@@ -6,7 +6,7 @@ import { decide } from "../../../core/policy/decide.ts";
 import { authorityOf } from "../../../core/policy/target.ts";
 import { diffConfigs } from "../../../core/review/diff.ts";
 import { explainRequest } from "../../../core/review/explain.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { IS_SHORT_RUN, quota, seeded, timeLimit } from "../../support/seeded.ts";
 import { AUTHORITIES, file, request } from "../review/generators.ts";
 import { load, tightened } from "./support.ts";
 
@@ -95,9 +95,9 @@ test(
       { ...seeded(CASES), endOnFailure: true },
     );
     // Proposing nothing would pass all of the above.
-    expect(seen.narrowed).toBeGreaterThan((CASES * RUNS) / 2);
-    expect(seen.edits).toBeGreaterThan(seen.kept);
-    expect(seen.passed).toBeGreaterThan(3 * CASES * RUNS);
+    expect(seen.narrowed).toBeGreaterThan(quota(CASES / 2));
+    if (!IS_SHORT_RUN) expect(seen.edits).toBeGreaterThan(seen.kept);
+    expect(seen.passed).toBeGreaterThan(quota(3 * CASES));
   },
-  60_000 * RUNS,
+  timeLimit(60_000),
 );

@@ -6,7 +6,7 @@ import { packBundle, unpackBundle } from "../../../core/hooks/bundle.ts";
 import { formAsJson, unwrapPayload } from "../../../core/hooks/form.ts";
 import { jsonFields, jsonLeaves } from "../../../core/hooks/json-fields.ts";
 import { readPayload } from "../../../core/hooks/payload.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 const of = fc.constantFrom;
 const KEYS = ["a", "b", "0", "é"];
@@ -58,7 +58,7 @@ test("the fields of any JSON are those that JSON.parse gives, however it is spel
     }),
     seeded(300),
   );
-  expect(found).toBeGreaterThan(50 * RUNS);
+  expect(found).toBeGreaterThan(quota(50));
 });
 
 test("JSON that is cut short has no fields, and damaged JSON never throws", async () => {

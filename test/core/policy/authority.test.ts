@@ -4,7 +4,7 @@ import { bytesOf } from "../../../core/bytes.ts";
 import { loadConfig } from "../../../core/config/load.ts";
 import { decideUnder } from "../../../core/policy/authority.ts";
 import { eventPathsOf, eventValues } from "../../../core/policy/event-values.ts";
-import { seeded } from "../../support/seeded.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 const load = (agent: object, top = {}) => loadConfig(JSON.stringify({ ...top, agents: [{ id: "a", ...agent }] }));
 const bearer = (ref: string) => ({ kind: "bearer", token: { ref } });
@@ -69,7 +69,7 @@ test("promise 11: whatever a sender writes, a path that is allowed has that very
     }
   });
   await fc.assert(holds, seeded(400));
-  expect(allowed).toBeGreaterThan(100);
+  expect(allowed).toBeGreaterThan(quota(100));
 });
 
 test("trust holds on a grant, a repo and an MCP server", () => {

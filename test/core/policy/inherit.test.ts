@@ -5,6 +5,7 @@ import { decideUnder } from "../../../core/policy/authority.ts";
 import { refsOf } from "../../../core/policy/grant.ts";
 import { childOf } from "../../../core/policy/inherit.ts";
 import { applyStore } from "../../../core/store/overlay.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 function family(defaults: object, own: object, top = {}) {
   const loaded = loadConfig(
@@ -112,8 +113,8 @@ test("promise 1: whatever the grants, a child can make no request on easier term
         throw new Error(JSON.stringify({ request, ofChild, ofParent }));
     }
   });
-  await fc.assert(holds, { seed: 6, numRuns: 1000 });
-  expect(allowed).toBeGreaterThan(1000);
+  await fc.assert(holds, seeded(1000, 6));
+  expect(allowed).toBeGreaterThan(quota(1000));
 });
 
 test("a parent's own wildcard does not keep its child from a model that the console added", () => {

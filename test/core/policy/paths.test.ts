@@ -8,7 +8,7 @@ import { authorityOf } from "../../../core/policy/target.ts";
 import { eventFilePath, safeNames } from "../../../core/prompt/file-names.ts";
 import { Refusal } from "../../../host-agent/proxy/refusal.ts";
 import { parseAuthority, readUrl } from "../../../host-agent/proxy/target.ts";
-import { seeded } from "../../support/seeded.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 const joined = (pieces: string[], maxLength = 6) =>
   fc.array(fc.constantFrom(...pieces), { maxLength }).map((parts) => parts.join(""));
@@ -101,7 +101,7 @@ test("promise 1: no spelling of a path gets past a deny, or takes a credential o
     }),
     seeded(10_000),
   );
-  expect(allowed).toBeGreaterThan(500);
+  expect(allowed).toBeGreaterThan(quota(500));
 });
 
 function unlessRefused(read) {

@@ -5,7 +5,7 @@ import { bytesOf } from "../../../core/bytes.ts";
 import { pathPrefix } from "../../../core/config/schema/addresses.ts";
 import { bindPrefix, eventPathsIn, eventValues } from "../../../core/policy/event-values.ts";
 import { coverage, readPath } from "../../../core/policy/path.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { quota, seeded } from "../../support/seeded.ts";
 
 const of = fc.constantFrom;
 const joined = (piece: fc.Arbitrary<string>, maxLength: number) =>
@@ -55,7 +55,7 @@ test("a written prefix is refused, or reads back as itself and keeps each segmen
     }),
     seeded(1000),
   );
-  expect(taken).toBeGreaterThan(200 * RUNS);
+  expect(taken).toBeGreaterThan(quota(200));
 });
 
 test("whatever a sender's value is, its prefix covers no other value's path, to a strict or a lenient server", async () => {
@@ -86,5 +86,5 @@ test("whatever a sender's value is, its prefix covers no other value's path, to 
     }),
     seeded(1000),
   );
-  expect(bound).toBeGreaterThan(50 * RUNS);
+  expect(bound).toBeGreaterThan(quota(50));
 });

@@ -4,8 +4,9 @@ import { createReader } from "../../../core/hooks/reader.ts";
 import { schemeOf } from "../../../core/hooks/signatures/index.ts";
 import { eventFilePath, safeNames } from "../../../core/prompt/file-names.ts";
 import { frameExcerpt, frameTurn } from "../../../core/prompt/frame.ts";
+import { seeded } from "../../support/seeded.ts";
 
-const SEEDED = { seed: 20_261_225, numRuns: 1000 };
+const SEEDED = seeded(1000);
 
 /** The markers are 0, 1, 2 and so on, so a sender here can guess them, which a real one cannot. */
 function frame(events) {

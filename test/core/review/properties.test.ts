@@ -10,7 +10,7 @@ import { diffConfigs } from "../../../core/review/diff.ts";
 import { explainRequest } from "../../../core/review/explain.ts";
 import { publicGrantsOf } from "../../../core/review/exposure.ts";
 import { whyNeverWins } from "../../../core/review/shadows.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { quota, seeded, timeLimit } from "../../support/seeded.ts";
 import { AUTHORITIES, configOf, edited, file, request } from "./generators.ts";
 
 const REQUESTS = await fc.sample(request, { ...seeded(1), numRuns: 2500 });
@@ -73,9 +73,9 @@ test(
       seeded(300),
     );
     // Both answers must be common, or a diff that always said yes would pass.
-    expect(Math.min(seen.gained, seen.quiet)).toBeGreaterThan(50);
+    expect(Math.min(seen.gained, seen.quiet)).toBeGreaterThan(quota(50));
   },
-  120_000 * RUNS,
+  timeLimit(120_000),
 );
 
 test(
@@ -103,7 +103,7 @@ test(
       seeded(150),
     );
   },
-  120_000 * RUNS,
+  timeLimit(120_000),
 );
 
 test(
@@ -126,9 +126,9 @@ test(
       }),
       seeded(150),
     );
-    expect(found).toBeGreaterThan(20);
+    expect(found).toBeGreaterThan(quota(20));
   },
-  120_000 * RUNS,
+  timeLimit(120_000),
 );
 
 test(
@@ -152,7 +152,7 @@ test(
       }),
       seeded(40),
     );
-    expect(allowed).toBeGreaterThan(100);
+    expect(allowed).toBeGreaterThan(quota(100));
   },
-  120_000 * RUNS,
+  timeLimit(120_000),
 );

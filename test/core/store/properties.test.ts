@@ -7,7 +7,7 @@ import { refsOf } from "../../../core/policy/grant.ts";
 import { judgeRow } from "../../../core/store/change.ts";
 import { findKind } from "../../../core/store/kinds.ts";
 import { applyStore } from "../../../core/store/overlay.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { quota, seeded, timeLimit } from "../../support/seeded.ts";
 import { configOf, file, HOSTS, maybe, PREFIXES, request } from "../review/generators.ts";
 
 const of = fc.constantFrom;
@@ -150,7 +150,7 @@ test(
       }),
       seeded(200),
     );
-    expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+    expect(Math.min(...Object.values(seen))).toBeGreaterThan(quota(100));
   },
-  120_000 * RUNS,
+  timeLimit(120_000),
 );

@@ -18,7 +18,7 @@ import { createPolicy } from "../../../host-agent/policy.ts";
 import { createSandbox } from "../../../host-agent/sandbox/sandbox.ts";
 import { createTurns } from "../../../host-agent/turns/index.ts";
 import { anyFrame, anyJson, notAFrame } from "../../support/garbage.ts";
-import { RUNS, seeded } from "../../support/seeded.ts";
+import { seeded, timeLimit } from "../../support/seeded.ts";
 
 const WAIT = { timeout: 25_000, interval: 5 };
 const MB = 1024 ** 2;
@@ -164,7 +164,7 @@ test(
     );
     expect([...endings].sort()).toEqual(["turn.ended answered", "turn.ended failed"]);
   },
-  30_000 * RUNS,
+  timeLimit(30_000),
 );
 
 test("a runner that reconnects with a new prompt each time puts only one before a person", async () => {

@@ -30,6 +30,8 @@ export const readingSchema = z.object({
   /** Searches that the provider ran and does not count in `usage`. */
   searches: count,
   serviceTier: z.string().max(40).optional(),
+  /** How long an unfinished answer ran, if its provider is known to have stopped writing then. */
+  stoppedAfterMs: count.optional(),
 });
 export type UsageReading = z.infer<typeof readingSchema>;
 

@@ -14,6 +14,9 @@ const ASSUMED_SEARCHES = 20;
 const MAX_CREDIBLE_TOKENS = 1e9;
 /** No token is shorter than a byte, and no UTF-16 unit is longer than this in UTF-8. */
 const MOST_TOKENS_PER_CHAR = 3;
+/** A model may think without streaming a word, so a stream that was stopped is bounded by its time. */
+const MOST_TOKENS_PER_SECOND = 300;
+const SECONDS_TO_STOP = 10;
 /** For a tier or a model that the provider chose unasked. OpenAI's dearest tier costs this many times its standard one. */
 const UNKNOWN_PRICE_FACTOR = 6;
 
@@ -108,11 +111,16 @@ function reported(api: ModelApi, { usage, searches }: UsageReading, tariff: Tari
   }
 }
 
+function mostWritten({ finished, outputChars, stoppedAfterMs }: UsageReading, { answers }: Demand): number {
+  if (finished) return outputChars * MOST_TOKENS_PER_CHAR;
+  if (stoppedAfterMs === undefined) return Infinity;
+  const byTime = Math.ceil(stoppedAfterMs / 1000 + SECONDS_TO_STOP) * MOST_TOKENS_PER_SECOND * answers;
+  return Math.max(byTime, outputChars);
+}
+
 /** For a request without final figures. `known` has those that came before it was cut off. */
 function upperBound(demand: Demand, reading: UsageReading, tariff: Tariff, known: Usage = {}): Usage {
-  // What arrived of a cut answer bounds nothing: more may have been on its way, and some providers finish it regardless.
-  const written = reading.finished ? reading.outputChars * MOST_TOKENS_PER_CHAR : Infinity;
-  const output = Math.max(countOf(known.output_tokens), Math.min(mostOutput(demand), written));
+  const output = Math.max(countOf(known.output_tokens), Math.min(mostOutput(demand), mostWritten(reading, demand)));
   // The results of a provider's own tools are input too, and come after its first count.
   if (known.input_tokens && !mayRunTools(demand)) return { ...known, output_tokens: output };
   return dearestUsage(demand, tariff, output);

@@ -13,7 +13,7 @@ import { createModelWatch } from "./trouble.ts";
 
 export type Reserve = (
   exchange: Exchange,
-  request: { turnId: string; modelId: string; demand: Demand },
+  request: { turnId: string; modelId: string; demand: Demand; stopsWhenCut: boolean },
 ) => Promise<void>;
 
 export interface ReserveOptions {
@@ -23,10 +23,16 @@ export interface ReserveOptions {
   pauseIdleClock?(turnId: string): () => void;
 }
 
+interface Ending {
+  ranMs: number;
+  stopsWhenCut: boolean;
+}
+
 /** A provider that fails before it has written anything has refused the request, whatever status it began with. */
-function readingOf(reader: UsageReader): UsageReading | undefined {
+function readingOf(reader: UsageReader, { ranMs, stopsWhenCut }: Ending): UsageReading | undefined {
   const reading = reader.end();
-  if (!reader.failure() || reading.outputChars > 0) return reading;
+  if (!reader.failure()) return stopsWhenCut ? { ...reading, stoppedAfterMs: ranMs } : reading;
+  if (reading.outputChars > 0) return { ...reading, stoppedAfterMs: ranMs };
   return reading.usage && { ...reading, finished: true };
 }
 
@@ -46,12 +52,13 @@ export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions)
     return result;
   }
 
-  return async (exchange, request) => {
+  return async (exchange, { stopsWhenCut, ...request }) => {
     const { signal, record } = exchange.flight;
     const { verdict, reason: granted } = record;
     const reservationId = randomUUID();
     const reader = createUsageReader(request.demand.api);
     let mayBeReserved = false;
+    let admittedAt = 0;
     let status: number | undefined;
     const isAnswer = (): boolean => status !== undefined && status < 300;
     const unread: Buffer[] = [];
@@ -68,7 +75,9 @@ export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions)
       end() {
         read();
         if (!mayBeReserved) return;
-        const reading = exchange.sent && (status === undefined || mayBeBilled(status)) ? readingOf(reader) : undefined;
+        const isBilled = exchange.sent && (status === undefined || mayBeBilled(status));
+        const ending = { ranMs: Math.round(performance.now() - admittedAt), stopsWhenCut };
+        const reading = isBilled ? readingOf(reader, ending) : undefined;
         journal.append({ kind: "spend.settled", reservationId, reading });
         // SDKs hang up once they have read the last event, without waiting for the stream to close.
         if (reading?.finished && signal.reason instanceof Refusal && signal.reason.details.code === "cut_off")
@@ -90,6 +99,7 @@ export function createReserve({ link, journal, pauseIdleClock }: ReserveOptions)
       const headers = { "x-should-retry": "false" };
       throw new Refusal({ status: code === "cap_reached" ? 402 : 403, code, reason, fix, headers });
     }
+    admittedAt = performance.now();
     record.reservationId = reservationId;
     watch(exchange, request, reader);
   };

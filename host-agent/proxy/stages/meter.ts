@@ -4,6 +4,7 @@ import { isRecord, objectOf, parseJson } from "../../../core/json.ts";
 import { toolsOf } from "../../../core/models/request-tools.ts";
 import { authorityOf, sameTarget, targetOfUrl } from "../../../core/policy/target.ts";
 import type { Demand } from "../../../core/protocol/spend.ts";
+import { stopsCutStreams } from "../../../core/spend/billed.ts";
 import { demandOf, whyUnmetered } from "../../../core/spend/demand.ts";
 import { type Endpoint, endpointOf } from "../../../core/spend/endpoints.ts";
 import type { Exchange, Stage } from "../exchange.ts";
@@ -68,7 +69,7 @@ function unmetered(why: string, fix: string): Refusal {
 function prepare(
   exchange: Exchange,
   { sent, models, endpoint, fitCall }: { sent: Buffer; models: Model[]; endpoint: Metered; fitCall: FitModelCall },
-): { modelId: string; demand: Demand } {
+): { modelId: string; demand: Demand; stopsWhenCut: boolean } {
   const { api } = endpoint;
   const body = parseJson(sent.toString());
   if (!isRecord(body)) throw badRequest("a model request's body must be a JSON object", "Send one, uncompressed.");
@@ -93,7 +94,8 @@ function prepare(
   if (exchange.verdict.grant?.derivedFrom?.startsWith("model:")) {
     exchange.keyGrant = exchange.agent.grants.find((grant) => grant.derivedFrom === `model:${model.id}`);
   }
-  return { modelId: model.id, demand: demandOf({ api, body, text, bytes: bytes.length, tools, model }) };
+  const demand = demandOf({ api, body, text, bytes: bytes.length, tools, model });
+  return { modelId: model.id, demand, stopsWhenCut: streamed && stopsCutStreams(model) };
 }
 
 function chooseModel(models: Model[], name: unknown): Model {

@@ -5,6 +5,7 @@ import { resolveModel } from "../../../core/config/resolve/models.ts";
 import { toolsOf } from "../../../core/models/request-tools.ts";
 import { mayPush } from "../../../core/policy/push.ts";
 import { unpricedModels } from "../../../core/review/prices.ts";
+import { stopsCutStreams } from "../../../core/spend/billed.ts";
 import { costOf, worstCase } from "../../../core/spend/cost.ts";
 import { demandOf, whyUnmetered } from "../../../core/spend/demand.ts";
 import { endpointOf } from "../../../core/spend/endpoints.ts";
@@ -185,6 +186,22 @@ describe("promise 8: without the provider's final figures", () => {
     const { nanos, estimated } = costOf(request, read("anthropic-messages", response), priced);
     expect([nanos, estimated]).toEqual([MOST_INPUT + 10_000_000, true]);
     expect(nanos).toBe(worstCase(request, priced));
+  });
+
+  test("a stream that its provider has stopped is charged by its time, and not the whole output limit", () => {
+    const long = demand("anthropic-messages", { ...body, max_tokens: 64_000 });
+    const reading = read("anthropic-messages", sse(messageStart, text));
+    const after = (stoppedAfterMs) => costOf(long, { ...reading, stoppedAfterMs }, priced).outputTokens;
+    expect([0, 5000, 600_000, undefined].map(after)).toEqual([3000, 4500, 64_000, 64_000]);
+  });
+
+  test("only a provider that is known to stop, and is reached directly, is taken to stop a cut stream", () => {
+    const models = [
+      { provider: "anthropic" },
+      { provider: "google" },
+      { provider: "openai", baseUrl: "https://gateway.test/v1" },
+    ];
+    expect(models.map((model) => stopsCutStreams(resolveModel({ id: "m", ...model })))).toEqual([true, false, false]);
   });
 
   test("the input that was reported stands, unless the provider's own tools can have added to it", () => {

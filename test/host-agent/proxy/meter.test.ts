@@ -156,6 +156,16 @@ test("a provider's refusal costs nothing, and a hang-up is settled with what was
   await expect
     .poll(() => rig.settled().map(({ reading }) => reading))
     .toMatchObject([undefined, { finished: false, outputChars: 3 }]);
+  expect(rig.settled()[1].reading.stoppedAfterMs).toBeUndefined();
+});
+
+test("a provider that reports an error in mid-answer has stopped writing", async () => {
+  const events = ['{"choices":[{"delta":{"content":"abc"}}]}', '{"error":{"message":"overloaded"}}'];
+  const rig = await withModel((_request, response) => response.end(events.map((e) => `data: ${e}\n\n`).join("")));
+  await (await rig.post({ model: "small", stream: true })).body.text();
+  await expect
+    .poll(() => rig.settled().map(({ reading }) => reading))
+    .toMatchObject([{ finished: false, stoppedAfterMs: expect.any(Number) }]);
 });
 
 const overloaded = 'data: {"error":{"message":"overloaded"}}\n\n';

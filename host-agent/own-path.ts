@@ -3,12 +3,11 @@
 
 import { readFile } from "node:fs/promises";
 import { posix } from "node:path";
-import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
 import { openDocker } from "./find-engine.ts";
+import { NOT_FOUND, unless } from "./sandbox/refusals.ts";
 
 const ENGINE_TIMEOUT_MS = 15_000;
-const notFoundSchema = z.object({ statusCode: z.literal(404) });
 
 interface Mount {
   Source: string;
@@ -43,10 +42,10 @@ export async function requireOwnPath(stateDir: string, warn: (line: string) => v
   const self = await openDocker({ timeout: ENGINE_TIMEOUT_MS })
     .getContainer(id)
     .inspect()
+    // An engine that does not know this container runs inside it, and sees the same paths.
+    .catch(unless(NOT_FOUND))
     .catch((error: unknown) => {
-      // An engine that does not know this container runs inside it, and sees the same paths.
-      if (!notFoundSchema.safeParse(error).success)
-        warn(`could not check how ${stateDir} is bound: ${messageOf(error)}`);
+      warn(`could not check how ${stateDir} is bound: ${messageOf(error)}`);
     });
   const reason = self && misbinding(stateDir, self.Mounts);
   if (!reason) return;

@@ -15,6 +15,7 @@ import { randomMarker } from "../../core/ids.ts";
 import { randomSecret } from "../../core/keys.ts";
 import { claimState } from "../../edge/selfhost/state.ts";
 import { openDocker } from "../../host-agent/find-engine.ts";
+import { removeLabelled } from "../../host-agent/sandbox/labelled.ts";
 import { ENDING_SIGNALS } from "../cli/interrupt.ts";
 import { type Client, createClient } from "../client/client.ts";
 import { startEdge } from "./edge.ts";
@@ -32,14 +33,6 @@ function cutOff(config: PlaneConfig, deployment: string): PlaneConfig {
     notify: [],
   }));
   return { ...config, deployment, homes, hooks: [], channels: [], publicUrl: undefined };
-}
-
-async function removeSandboxes(deployment: string): Promise<void> {
-  const docker = openDocker();
-  const filters = { label: [`roost.deployment=${deployment}`] };
-  for (const { Id } of await docker.listContainers({ all: true, filters }))
-    await docker.getContainer(Id).remove({ force: true, v: true });
-  for (const { Name } of (await docker.listVolumes({ filters })).Volumes ?? []) await docker.getVolume(Name).remove();
 }
 
 /** Runs in the child, until its parent has gone. */
@@ -65,7 +58,7 @@ export async function serveThrowawayPlane(configPath: string): Promise<void> {
     cleanUps.unshift(hosts.close);
     const client = createClient(connection);
     await hosts.follow({ config: file.config, client, stateDir, env: process.env, signal: stop.signal });
-    cleanUps.splice(1, 0, () => removeSandboxes(deployment));
+    cleanUps.splice(1, 0, () => removeLabelled(openDocker(), { "roost.deployment": deployment }));
     if (process.connected) process.send?.(connection);
     if (process.connected && !stop.signal.aborted) await once(stop.signal, "abort");
   } finally {

@@ -18,17 +18,16 @@ import {
 } from "./container.ts";
 import { awaitExitCode } from "./exit-code.ts";
 import { ensureImage, IMAGE_TAG, mayPull } from "./image.ts";
+import { filtersOf, removeLabelled } from "./labelled.ts";
 import { pullImage } from "./progress.ts";
+import { NOT_FOUND, NOT_MODIFIED, unless } from "./refusals.ts";
 
 const CALL_TIMEOUT_MS = 60_000;
 const IMAGE_TIMEOUT_MS = 30 * 60_000;
 const STOP_GRACE_SECONDS = 4;
 const LOG_LINES = 10;
 const LOG_CHARS = 2000;
-const NOT_MODIFIED = 304;
-const NOT_FOUND = 404;
 
-const refusalSchema = z.object({ statusCode: z.number() });
 const unreachableSchema = z
   .object({ syscall: z.literal("connect") })
   .or(z.object({ code: z.enum(["ECONNRESET", "EPIPE"]) }));
@@ -74,17 +73,6 @@ async function ask<T>(what: string, work: () => Promise<T>, timeoutMs = CALL_TIM
         "Check that it is running on this host, and that the host-agent may use its socket.",
     );
   }
-}
-
-function unless(...statuses: number[]): (error: unknown) => undefined {
-  return (error) => {
-    if (statuses.includes(refusalSchema.safeParse(error).data?.statusCode ?? 0)) return undefined;
-    throw error;
-  };
-}
-
-export function filtersOf(labels: Record<string, string>): { label: string[] } {
-  return { label: Object.entries(labels).map(([key, value]) => `${key}=${value}`) };
 }
 
 /** Docker puts eight bytes before each piece of a log, the last four being its length. */
@@ -173,14 +161,9 @@ export function createEngine({ docker, host, log }: { docker: Docker; host: Host
   }
 
   async function remove(labels: Record<string, string>): Promise<void> {
-    const filters = filtersOf(labels);
-    for (const { Id } of await docker.listContainers({ all: true, filters })) {
-      await docker.getContainer(Id).remove({ force: true, v: true }).catch(unless(NOT_FOUND));
-    }
-    for (const { Name } of (await docker.listVolumes({ filters })).Volumes ?? []) {
-      seeded.delete(Name);
-      seeding.delete(Name);
-      await docker.getVolume(Name).remove().catch(unless(NOT_FOUND));
+    for (const volume of await removeLabelled(docker, labels)) {
+      seeded.delete(volume);
+      seeding.delete(volume);
     }
   }
 

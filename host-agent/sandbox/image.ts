@@ -10,6 +10,7 @@ import { messageOf } from "../../core/errors.ts";
 import { RECIPE } from "./image-recipe.ts";
 import { buildRootfs, rootfsObstacle } from "./image-rootfs.ts";
 import { messages, pullImage } from "./progress.ts";
+import { NOT_FOUND, unless } from "./refusals.ts";
 
 /** An engine started with this label is never asked to pull. */
 export const NO_PULL_LABEL = "roost.pull=never";
@@ -20,7 +21,6 @@ export const IMAGE_TAG = `${REPOSITORY}:${VERSION}`;
 
 const READ_CHUNK_BYTES = 1024 * 1024;
 const EngineInfo = z.object({ Labels: z.array(z.string()).nullish() });
-const NotFound = z.object({ statusCode: z.literal(404) });
 
 interface Options {
   docker: Docker;
@@ -110,13 +110,7 @@ export async function mayPull(docker: Docker): Promise<boolean> {
 }
 
 export async function hasImage(docker: Docker, name: string): Promise<boolean> {
-  try {
-    await docker.getImage(name).inspect();
-    return true;
-  } catch (error) {
-    if (NotFound.safeParse(error).success) return false;
-    throw error;
-  }
+  return !!(await docker.getImage(name).inspect().catch(unless(NOT_FOUND)));
 }
 
 export function cacheDir(): string {

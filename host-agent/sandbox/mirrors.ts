@@ -16,8 +16,9 @@ import { MINUTE_MS } from "../../core/time.ts";
 import type { Policy } from "../policy.ts";
 import { abortable } from "./abortable.ts";
 import { type Blueprint, type HostIdentity, hostLabels } from "./container.ts";
-import { type Engine, filtersOf } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { awaitExitCode } from "./exit-code.ts";
+import { filtersOf } from "./labelled.ts";
 import { digest, type Mounts } from "./mounts.ts";
 import { openSockets } from "./sockets.ts";
 

@@ -87,10 +87,10 @@ function logText(framed: Buffer): string {
 export function createEngine({ docker, host, log }: { docker: Docker; host: HostIdentity; log: Logger }): Engine {
   const resolving = new Map<string, Promise<string>>();
 
-  /** By volume, with when it was made, since another may be made under the same name. */
-  const seeded = new Map<string, { createdAt: string | undefined; done: Promise<void> }>();
+  /** By volume. Each resolves to when it was made, since another may be made under the same name. */
+  const seeded = new Map<string, Promise<string | undefined>>();
   /** By repository, its latest seeder. */
-  const seeding = new Map<string, Promise<void>>();
+  const seeding = new Map<string, Promise<unknown>>();
 
   async function resolveImage(name: string | undefined): Promise<string> {
     const image = docker.getImage(name ?? IMAGE_TAG);
@@ -142,22 +142,27 @@ export function createEngine({ docker, host, log }: { docker: Docker; host: Host
     }
   }
 
+  async function createdAtOf(volume: string): Promise<string | undefined> {
+    return volumeSchema.parse(await docker.getVolume(volume).inspect()).CreatedAt;
+  }
+
   async function seed(repository: Blueprint["repository"], imageId: string): Promise<void> {
     const { name, publicName, labels } = repository;
     const volume = publicName ?? name;
     await Promise.all([...new Set([name, volume])].map((Name) => docker.createVolume({ Name, Labels: labels })));
-    const createdAt = volumeSchema.parse(await docker.getVolume(volume).inspect()).CreatedAt;
     const known = seeded.get(volume);
-    // An agent's two seeders share its repository, so one waits for the other.
-    const run = (): Promise<void> => runSeeder(repository, imageId);
-    const done =
-      known && known.createdAt === createdAt ? known.done : (seeding.get(name) ?? Promise.resolve()).then(run, run);
-    if (done !== known?.done) seeding.set(name, done);
-    seeded.set(volume, { createdAt, done });
-    await done.catch((error: unknown) => {
-      seeded.delete(volume);
-      throw error;
-    });
+    const isReplaced = known !== undefined && (await known) !== (await createdAtOf(volume));
+    if (isReplaced && seeded.get(volume) === known) seeded.delete(volume);
+    if (!seeded.has(volume)) {
+      // The time is read afterwards, since Docker 20 gives that of the last change to the volume's folder.
+      const run = (): Promise<string | undefined> => runSeeder(repository, imageId).then(() => createdAtOf(volume));
+      // An agent's two seeders share its repository, so one waits for the other.
+      const done = (seeding.get(name) ?? Promise.resolve()).then(run, run);
+      seeding.set(name, done);
+      seeded.set(volume, done);
+      done.catch(() => seeded.delete(volume));
+    }
+    await seeded.get(volume);
   }
 
   async function remove(labels: Record<string, string>): Promise<void> {
@@ -225,7 +230,7 @@ export function createEngine({ docker, host, log }: { docker: Docker; host: Host
       if (!publicName) return;
       await ask(
         "copy the public part of a repository",
-        async () => seeded.get(publicName)?.done ?? seed(repository, await resolveImage(image)),
+        async () => seeded.get(publicName) ?? seed(repository, await resolveImage(image)),
       );
     },
     async stop(id) {

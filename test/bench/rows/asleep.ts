@@ -23,6 +23,6 @@ export const asleep: Row = {
       await until(async () => (await stateOf()) === "asleep", WAIT);
       return hook();
     }
-    return interleave(bench, { rounds: 15, roost, peer: dockerRun });
+    return interleave(bench, { rounds: 31, roost, peer: dockerRun });
   },
 };

@@ -35,6 +35,6 @@ export const publicEvent: Row = {
       dropCompileCache();
       return dockerRun();
     }
-    return interleave(bench, { rounds: 15, roost, peer });
+    return interleave(bench, { rounds: 31, roost, peer });
   },
 };

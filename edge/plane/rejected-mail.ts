@@ -21,8 +21,12 @@ export function createRejections({ db, now }: { db: Database; now: () => number 
   db.migrate("rejected-mail", MIGRATIONS);
   return {
     add({ from, to, reason }) {
-      const fields = [from, to, reason].map((text) => oneLine(text, FIELD_CHARS));
-      db.run("INSERT INTO rejected_mail (at, sender, recipient, reason) VALUES (?, ?, ?, ?)", now(), ...fields);
+      db.run("INSERT INTO rejected_mail (at, sender, recipient, reason) VALUES (:at, :sender, :recipient, :reason)", {
+        at: now(),
+        sender: oneLine(from, FIELD_CHARS),
+        recipient: oneLine(to, FIELD_CHARS),
+        reason: oneLine(reason, FIELD_CHARS),
+      });
       db.run("DELETE FROM rejected_mail WHERE seq <= last_insert_rowid() - ?", KEPT);
     },
     list({ limit, cursor }) {

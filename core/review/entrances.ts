@@ -115,3 +115,20 @@ export function exposedAgents(plane: PlaneConfig, home: HomeConfig): ReadonlySet
   exposedByHome.set(home, exposed);
   return exposed;
 }
+
+/** By agent, in words, one way in which public work comes to run in an isolated sandbox of that agent's. */
+export function isolatedWaysOf(plane: PlaneConfig, home: HomeConfig): Map<string, string> {
+  const passedOn = [...exposedAgents(plane, home)].flatMap((agent) =>
+    publicPeersOf(agent).map((agentId) => ({ agentId, words: `messages from "${agent.id}"` })),
+  );
+  const scheduled = home.agents.flatMap(({ id: agentId, schedules }) =>
+    schedules
+      .filter(({ trust, isolate }) => trust === "public" && isolate)
+      .map(({ id }) => ({ agentId, words: `the schedule ${id}` })),
+  );
+  const entered = ENTRANCES.flatMap((find) => find(plane, home)).filter(
+    ({ entersOwnSandbox, needsInsider }) => !entersOwnSandbox && !needsInsider,
+  );
+  // The last for an agent stays.
+  return new Map([...passedOn, ...scheduled, ...entered].map(({ agentId, words }) => [agentId, words]));
+}

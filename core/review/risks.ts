@@ -5,7 +5,7 @@ import type { Path, Problem } from "../config/problems.ts";
 import type { AgentConfig } from "../config/types.ts";
 import { type Grant, refsOf } from "../policy/grant.ts";
 import { listOf } from "../words.ts";
-import { agentsById, type Entrance, entrancesOf, reachedFrom, readableSecretsOf } from "./entrances.ts";
+import { agentsById, type Entrance, entrancesOf, isolatedWaysOf, reachedFrom, readableSecretsOf } from "./entrances.ts";
 import { publicGrantsOf } from "./exposure.ts";
 import { undoerOf, whyNeverWins } from "./shadows.ts";
 
@@ -33,7 +33,7 @@ export function risksOf({ config, positions }: Extract<Loaded, { ok: true }>): P
         ([inside, name]) => agent === later || later.envFrom[inside] !== name,
       );
       if (secrets.length > 0) {
-        const message = `envFrom puts THE REAL VALUE of ${listOf(secrets.map(([, name]) => name))} in the sandbox of ${who}, which can read it and send it on. An isolated public conversation does not get it. A grant's \`injection\` keeps a credential outside.`;
+        const message = `envFrom puts THE REAL VALUE of ${listOf(secrets.map(([, name]) => name))} in the sandbox of ${who}, which can read it and send it on. A grant's \`injection\` keeps a credential outside.`;
         risks.push({ path: [...block, "envFrom"], message });
       }
       // An agent may well override one of the defaults' grants, so those are judged on their own.
@@ -59,6 +59,13 @@ export function risksOf({ config, positions }: Extract<Loaded, { ok: true }>): P
             message: `The grant "${grant.id}" can never win: ${why}. Remove or narrow one of them.`,
           });
       }
+    }
+    const isolatedWays = isolatedWaysOf(config, home);
+    for (const { id, envFrom } of home.agents) {
+      const [way, names] = [isolatedWays.get(id), Object.values(envFrom)];
+      if (!way || names.length === 0) continue;
+      const message = `"${id}" takes public input (${way}), and that work runs isolated, WITHOUT the envFrom value of ${listOf(names)}. A setup, MCP server or program that needs it fails there. Have a grant attach it with \`injection\`, or give a sender whom you trust \`trust: participant\`.`;
+      risks.push({ path: positions.blockOf(home.id, id), message });
     }
     const [agents, entrances] = [agentsById(home), entrancesOf(config, home)];
     const leaky = new Set(home.agents.filter((agent) => canLeak(agent, entrances.get(agent.id))));

@@ -47,7 +47,7 @@ const PASSWORD_FORMS =
   /:\/\/[^\s/@:]*:(?!\$)[^\s/]+@|\b(?:bearer|basic) +(?!\$)[\w+/=.~-]{6,}|(?:^|\s)(?:-u|--user|--auth)[ =][^\s:]+:\S|:(?!\$)[^\s:@]{1,200}@(?:tcp|unix)\(/i;
 
 export const PASSWORD_IN_SERVER =
-  "An MCP server's command and variables must not hold a password or a key. Name its variable in the agent's `envFrom`, in the config, and the server finds it in its environment.";
+  "An MCP server's command and variables must not hold a password or a key. Name its variable in the agent's `envFrom`, in the config, and the server finds it in its environment, except in an isolated public conversation.";
 
 /** Whether a command line, or a list of `NAME=value`, gives a password or a key. */
 export function givesPassword(text: string): boolean {

@@ -15,6 +15,23 @@ describe("check", () => {
     ]);
   });
 
+  const hook = (keys: string) => `hooks: [{ id: h, secretEnv: S, ${keys} }]`;
+  const schedule = (trust: string) => `schedules: [{ id: s, expression: "0 9 * * *", body: go, trust: ${trust} }]`;
+  test.each([
+    ["", hook("agentId: a"), "the hook h"],
+    ["", hook("agentId: front, isolate: false"), 'messages from "front"'],
+    [schedule("public"), "", "the schedule s"],
+    [schedule("participant"), "", undefined],
+    ["", hook("agentId: a, isolate: false"), undefined],
+    ["", hook("agentId: a, trust: participant"), undefined],
+  ])("names the public work that goes without envFrom: {%s} %s", (keys, hooks, way) => {
+    const agents = `agents: [{ id: front, talksTo: [a] }, { id: a, envFrom: [ONE], ${keys} }]`;
+    const warning = `"a" takes public input (${way}), and that work runs isolated, WITHOUT the envFrom value of ONE`;
+    expect(risks(`${agents}\n${hooks}`).filter((risk) => risk.includes("WITHOUT"))).toEqual(
+      way ? [expect.stringContaining(warning)] : [],
+    );
+  });
+
   test("warns of a grant that others cover between them, and not of one that keeps a method", () => {
     const source = `agents:
   - id: a

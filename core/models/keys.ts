@@ -31,9 +31,7 @@ export function howToSetKey(keyed: Keyed): string {
 
 /** Why a host could not send a request. Where it lacks the key, its own advice leaves out the console. */
 export function describeFailure(keyed: Keyed, error: unknown): string {
-  return isKeyUnset(keyed, error) ? `${keyed.keyEnv} is not set. ${howToSetKey(keyed)}` : messageOf(error);
-}
-
-export function isKeyUnset({ keyEnv }: Keyed, error: unknown): boolean {
-  return messageOf(error).includes(`${keyEnv}, which is not set`);
+  const message = messageOf(error);
+  const isUnset = message.includes(`${keyed.keyEnv}, which is not set`);
+  return isUnset ? `${keyed.keyEnv} is not set. ${howToSetKey(keyed)}` : message;
 }

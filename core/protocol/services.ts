@@ -26,6 +26,8 @@ export const fetchCall = {
   }),
   result: z.void(),
 };
+/** Ends that call's error if the host never had a connection to the server, which then has nothing to bill. */
+export const NOT_SENT = "Nothing was sent.";
 export const fetchedHeadSchema = z.object({ status: z.number(), headers: z.record(z.string(), z.string()) });
 
 /** The access token of a server that the agent holds. `rejected` is one that the server has just refused. */

@@ -5,12 +5,14 @@ import * as z from "zod";
 import { searchGrant } from "../../core/config/derive.ts";
 import { SEARCH_PROVIDERS } from "../../core/config/providers.ts";
 import type { SearchConfig } from "../../core/config/types.ts";
+import { messageOf } from "../../core/errors.ts";
 import { randomMarker } from "../../core/ids.ts";
 import { parseJson } from "../../core/json.ts";
-import { describeFailure, howToSetKey, isKeyUnset } from "../../core/models/keys.ts";
+import { describeFailure, howToSetKey } from "../../core/models/keys.ts";
 import { messageIn, troubleOf } from "../../core/models/trouble.ts";
 import { decideUnder } from "../../core/policy/authority.ts";
 import { framePublicData } from "../../core/prompt/frame.ts";
+import { NOT_SENT } from "../../core/protocol/services.ts";
 import { ENGINES, type Found } from "../../core/search/engines.ts";
 import { searchPrice } from "../../core/search/price.ts";
 import { mayBeBilled } from "../../core/spend/billed.ts";
@@ -110,7 +112,7 @@ export function installSearch(kernel: Kernel, uses: Uses): void {
       .then(async (answer) => ({ response: answer, body: await answer.text() }))
       .catch((error: unknown) => {
         const message = `the search failed: ${describeFailure(search, error)}`;
-        throw isKeyUnset(search, error) ? new UnbilledSearch(message) : new ToolError(message);
+        throw messageOf(error).endsWith(NOT_SENT) ? new UnbilledSearch(message) : new ToolError(message);
       });
     const found = response.ok ? engine.answer.safeParse(parseJson(body)).data : undefined;
     if (found) return found;

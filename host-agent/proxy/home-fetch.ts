@@ -7,6 +7,7 @@ import { authorityOf, targetOfUrl } from "../../core/policy/target.ts";
 import type { HostCalls } from "../../core/protocol/link.ts";
 import type { Handler } from "../../core/protocol/peer.ts";
 import type { AuditRecord } from "../../core/protocol/reports.ts";
+import { NOT_SENT } from "../../core/protocol/services.ts";
 import { type CheckedAddresses, pinnedTo } from "./addresses.ts";
 import type { Audit } from "./audit.ts";
 import type { Credential, CredentialFor } from "./credentials/index.ts";
@@ -41,6 +42,7 @@ export function createHomeFetch(options: {
     };
     let client: Client | undefined;
     let credential: Credential | undefined;
+    let hasConnected = false;
     try {
       credential = await credentialFor({ agent: { secrets, boundSecrets }, grant, signal });
       const request = { ...target, query, headers: { "user-agent": "roost", ...headers } };
@@ -48,6 +50,9 @@ export function createHomeFetch(options: {
       record.credential = credential?.refs;
       const checked = await addresses(target.host, grant, { queue: (task) => task() });
       client = new Client(origin, { connect: { ...pinnedTo(checked), rejectUnauthorized: true } });
+      client.once("connect", () => {
+        hasConnected = true;
+      });
       const answer = await client.request({
         method,
         path: path + request.query,
@@ -68,7 +73,7 @@ export function createHomeFetch(options: {
     } catch (error) {
       const refusal = error instanceof Refusal ? error : upstreamFailed(target, error, credential?.mask.text);
       Object.assign(record, { verdict: refusal.verdict, reason: refusal.message });
-      throw new Error(`${messageOf(refusal)}. ${refusal.details.fix}`);
+      throw new Error(`${messageOf(refusal)}. ${refusal.details.fix}${hasConnected ? "" : ` ${NOT_SENT}`}`);
     } finally {
       if (auditAs) audit?.add({ ...record, ...auditAs });
       await client?.destroy();

@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { api } from "../../../core/api/index.ts";
 import { bytesOf } from "../../../core/bytes.ts";
 import { agentSecretNames } from "../../../core/config/secrets.ts";
+import { NOT_SENT } from "../../../core/protocol/services.ts";
 // Loaded ahead: vitest never finishes an import that began in a home which a test has since deleted.
 import "../../../edge/fleet/mcp/oauth.ts";
 import "../../../edge/policies/mcp-health/probe-url.ts";
@@ -216,7 +217,8 @@ test.each([
   ["breaks off", () => Promise.reject(new Error("other side closed")), 0.005],
   ["times out at a gateway", () => [504, {}], 0.005],
   ["has an answer that cannot be read", () => [200, "?"], 0.005],
-  ["lacks its key", () => Promise.reject(new Error("it needs BRAVE_API_KEY, which is not set")), 0],
+  ["lacks its key", () => Promise.reject(new Error(`it needs BRAVE_API_KEY, which is not set. ${NOT_SENT}`)), 0],
+  ["reaches no server", () => Promise.reject(new Error(`connect ECONNREFUSED. ${NOT_SENT}`)), 0],
 ])("promise 8: a search that %s costs what it can have cost", async (_how, answer, usd) => {
   const { edge, wake } = await start({ search: { provider: "brave" } }, answer);
   expect(await (await wake("ada")).call("web_search", { query: "owls" })).toMatchObject({ failed: true });

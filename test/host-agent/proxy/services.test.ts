@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
+import { NOT_SENT } from "../../../core/protocol/services.ts";
 import { begin, exchange, refresh } from "../../../edge/fleet/mcp/oauth.ts";
 import { toolsAt } from "../../../edge/policies/mcp-health/probe-url.ts";
 import { startMcpServers } from "../../support/mcp-oauth.ts";
@@ -31,6 +32,18 @@ test("promise 8: a search key serves the home's request, and not a sandbox's own
   await expect(rig.proxy.fetch({ ...request, grant: rig.grant({ layer: "console" }) }, context)).rejects.toThrow(
     "loopback",
   );
+});
+
+test("promise 8: the home is told whether a request of its own that failed can have reached the server", async () => {
+  const rig = await startRig({ handler: (request) => request.socket.destroy() });
+  const context = { write: async () => {}, signal: new AbortController().signal };
+  const request = { method: "GET", url: rig.origin, headers: {}, secrets: {}, boundSecrets: [] };
+  const failure = (grant: object) =>
+    rig.proxy.fetch({ ...request, grant: rig.grant(grant) }, context).catch(({ message }) => message);
+  expect(await failure({})).toMatch(/other side closed.*try again\.$/);
+  expect(await failure({ injection: BEARER })).toMatch(new RegExp(`which is not set.*${NOT_SENT}$`));
+  await rig.upstream.close();
+  expect(await failure({})).toMatch(new RegExp(`ECONNREFUSED.*${NOT_SENT}$`));
 });
 
 test("a login's token is attached, masked and refreshed, and an SSE server is bridged", async () => {

@@ -4,9 +4,9 @@ import { EventEmitter } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SANDBOX_PATHS } from "../../core/protocol/sandbox.ts";
-import { createSetup } from "../../host-agent/workspace/setup.ts";
-import { scratch } from "../support/scratch.ts";
+import { SANDBOX_PATHS } from "../../../core/protocol/sandbox.ts";
+import { createSetup } from "../../../host-agent/workspace/setup.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const INSTALL = 'echo run >>"$RUNS" && mkdir -p node_modules && cat package-lock.json >node_modules/from';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { parseEnvFile } from "../../console/cli/env-file.ts";
+import { parseEnvFile } from "../../../console/cli/env-file.ts";
 
 describe(".env", () => {
   const lines = [

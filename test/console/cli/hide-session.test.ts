@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sessionHider } from "../../console/cli/hide-session.ts";
+import { sessionHider } from "../../../console/cli/hide-session.ts";
 
 test("the console's cookie never reaches a forwarded server, wherever the stream is cut", () => {
   const sent =

@@ -2,8 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readCases, writeCase } from "../../console/rehearse/case-files.ts";
-import { expectationsFrom } from "../../core/rehearsal/case.ts";
+import { readCases, writeCase } from "../../../console/rehearse/case-files.ts";
+import { expectationsFrom } from "../../../core/rehearsal/case.ts";
 
 const CASE = {
   agent: "scout",

@@ -76,9 +76,10 @@ export function childOf(home: Provisions, parent: AgentConfig, { id, host, yolo 
     grant.layer === "file" && defaults.grants.some((each) => each.id === grant.id);
   const both = <T>(held: T[] | undefined, offered: T[] | undefined): T[] | undefined =>
     offered?.filter((item) => held?.includes(item) ?? true) ?? held;
+  // Every key is listed, so that a new setting does not compile until someone decides what a child gets of it.
   const child = deriveGrants(home, {
-    ...parent,
     id,
+    renamedFrom: undefined,
     parent: parent.id,
     description: `A child of ${parent.id}.`,
     instructions: defaults.instructions,
@@ -98,7 +99,25 @@ export function childOf(home: Provisions, parent: AgentConfig, { id, host, yolo 
     tools: both(parent.tools, defaults.tools),
     providerTools: parent.providerTools?.filter((tool) => defaults.providerTools?.includes(tool)),
     talksTo: parent.talksTo?.filter((peer) => defaults.talksTo?.includes(peer)),
-  });
+    model: parent.model,
+    ownModel: parent.ownModel,
+    fallback: parent.fallback,
+    cli: parent.cli,
+    image: parent.image,
+    runtime: parent.runtime,
+    packages: parent.packages,
+    skills: parent.skills,
+    knowledge: parent.knowledge,
+    browser: parent.browser,
+    memoryBytes: parent.memoryBytes,
+    nanoCpus: parent.nanoCpus,
+    diskBytes: parent.diskBytes,
+    concurrency: parent.concurrency,
+    limitUsd: parent.limitUsd,
+    eventLimitUsd: parent.eventLimitUsd,
+    shadow: parent.shadow,
+    rehearsal: parent.rehearsal,
+  } satisfies AgentConfig & Record<keyof AgentConfig, unknown>);
   // The console may have opened a host to every agent, the child included.
   const opened = parent.grants.filter(({ layer, effect }) => layer === "console" && effect === "allow");
   const passed = [...child.grants, ...opened];

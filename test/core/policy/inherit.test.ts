@@ -55,6 +55,13 @@ test("promise 1: a child has the defaults as its parent holds them, and nothing 
   expect(JSON.stringify(child)).not.toMatch(/vault|bank/);
 });
 
+test("a child runs as its parent does, also in shadow, and does not take its former name", () => {
+  const same = { image: "acme/box:1", runtime: "runsc", shadow: true, limitUsd: 3 };
+  const { child } = family({}, { ...same, renamedFrom: "boss" });
+  expect(child).toMatchObject(same);
+  expect(child.renamedFrom).toBeUndefined();
+});
+
 test("a child's provider runs only those tools that both the defaults and its parent allow", () => {
   const { child } = family({ providerTools: ["web_search", "mcp"] }, { providerTools: ["web_search", "web_fetch"] });
   expect(child.providerTools).toEqual(["web_search"]);

@@ -21,6 +21,8 @@ function disarmed(write: (text: string) => void = () => {}) {
   return disarm(createProgram());
 }
 
+const PROGRAM = disarmed();
+
 /** Up to a comment, a pipe or a redirection, without quotes and without the brackets of what is optional. */
 function wordsOf(line: string): string[] {
   const words = line.match(/(?:'[^']*'|"[^"]*"|[^\s'"])+/g) ?? [];
@@ -33,7 +35,7 @@ function wordsOf(line: string): string[] {
 
 function problemOf(line: string, { whole }: { whole: boolean }): string[] {
   try {
-    disarmed().parse(withDefaultCommand(wordsOf(line)), { from: "user" });
+    PROGRAM.parse(withDefaultCommand(wordsOf(line)), { from: "user" });
     return [];
   } catch ({ code, exitCode, message }) {
     return exitCode === 0 || (!whole && UNFINISHED.test(code)) ? [] : [`roost ${line}: ${message}`];

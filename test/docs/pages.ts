@@ -9,9 +9,12 @@ export const find = (...patterns: string[]): string[] => globSync(patterns, { cw
 
 export const PAGES = find("*.md", "docs/**/*.md");
 
+const lexed = new Map<string, Token[]>();
+
 export function tokensOf(page: string, type: string) {
+  if (!lexed.has(page)) lexed.set(page, marked.lexer(read(page)));
   const found: Token[] = [];
-  marked.walkTokens(marked.lexer(read(page)), (token) => {
+  marked.walkTokens(lexed.get(page), (token) => {
     if (token.type === type) found.push(token);
   });
   return found;

@@ -1,7 +1,7 @@
 // Streamed text is in memory until its message ends. Readers must not be able to tell.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { LogEntry } from "../../../core/api/log.ts";
-import { startEdge, until } from "../support.ts";
+import { startEdge } from "../support.ts";
 
 const piece = (turnId: string, text: string) =>
   ({ kind: "turn.output", agentId: "scout", turnId, message: "", output: { type: "text", text } }) as const;
@@ -50,18 +50,26 @@ test("readers at any pace and page size get each piece of interleaved messages o
 
 test("text that has gone quiet is stored, and the numbers of text that a crash lost are not given again", async () => {
   const edge = await startEdge();
-  const stream = (...texts: string[]) =>
-    edge.inHome(({ log }) => {
-      log.write({ kind: "turn.started", turnId: "a", message: "" });
-      return texts.map((text) => {
-        log.write(piece("a", text));
-        return log.lastSeq();
-      });
+  function stream(log, ...texts: string[]) {
+    log.write({ kind: "turn.started", turnId: "a", message: "" });
+    return texts.map((text) => {
+      log.write(piece("a", text));
+      return log.lastSeq();
     });
-  await stream("kept ", "too");
-  await until(() => edge.inHome(({ db }) => db.get("SELECT 1 FROM log WHERE entry LIKE '%kept too%'")));
+  }
+  const kept = await edge.inHome(({ log, db }) => {
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    try {
+      stream(log, "kept ", "too");
+      vi.advanceTimersByTime(5000);
+    } finally {
+      vi.useRealTimers();
+    }
+    return db.all("SELECT 1 FROM log WHERE entry LIKE '%kept too%'");
+  });
+  expect(kept).toHaveLength(1);
 
-  const cursor = (await stream("lost ", "for ", "good")).at(-1);
+  const cursor = await edge.inHome(({ log }) => stream(log, "lost ", "for ", "good").at(-1));
   await edge.inHome(({ restart }) => restart("the test says so")).catch(() => undefined);
   const read = await edge.inHome(({ log }) => {
     log.write(piece("a", "next"));

@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { api } from "../../../core/api/index.ts";
 import { MIB, withHook } from "../channels/hooks/support.ts";
 import { ORIGIN, TOKEN } from "../support.ts";
@@ -26,8 +26,10 @@ function breakCalls() {
     return { callChannel: wrap("callChannel"), fetch: wrap("fetch") };
   }
   env.ROOST_HOMES = { getByName };
+  const pauses = vi.spyOn(scheduler, "wait").mockResolvedValue();
   onTestFinished(() => {
     env.ROOST_HOMES = homes;
+    pauses.mockRestore();
   });
   return plan;
 }

@@ -4,6 +4,9 @@ import { repoGrants } from "../../../core/config/derive.ts";
 import { gitServer } from "../../support/git-server.ts";
 import { SANDBOX, SECRET, startRig } from "./rig.ts";
 
+/** git streams a push of this size, and sends a smaller one whole. */
+const LARGE = 2_000_000;
+
 async function withRepo(push: string[], issues: "read" | "write" = "read", spec = {}) {
   const rig = await startRig({
     handler(request, response) {
@@ -23,15 +26,15 @@ async function withRepo(push: string[], issues: "read" | "write" = "read", spec 
       GIT_CONFIG_NOSYSTEM: "1",
       URL: `${rig.origin}/acme/site.git`,
     });
-  const clone = () =>
+  const clone = (bytes = 100) =>
     sh(`git config --global user.email a@example.test; git config --global user.name A; git clone -q $URL w
-        cd w; head -c 2000000 /dev/urandom > large; git add large; git commit -qm one`);
+        cd w; head -c ${bytes} /dev/urandom > large; git add large; git commit -qm one`);
   return { ...rig, server, sh, clone };
 }
 
 test("git pushes the agent's branches, and prints why it may push no other", async () => {
   const { sh, clone, server, upstream, audit } = await withRepo(["scout/*"]);
-  expect((await clone()).code).toBe(0);
+  expect((await clone(LARGE)).code).toBe(0);
   const refused = await sh("cd w; git push origin HEAD:refs/heads/main HEAD:refs/heads/scout/a");
   expect(refused.code).toBe(1);
   expect(refused.stderr).toContain("[remote rejected] HEAD -> main (Roost: scout may push only scout/*)");
@@ -122,7 +125,7 @@ test("a host with a git grant is spoken to in HTTP/1.1, on which git does not ha
 
 test("a read-only repo takes no push, and no write that the proxy cannot read", async () => {
   const { sh, clone, curl, origin, upstream } = await withRepo([]);
-  await clone();
+  await clone(LARGE);
   expect((await sh("cd w; git push origin HEAD:refs/heads/scout/a")).stderr).toContain("scout may only read this repo");
   const before = upstream.requests.length;
   for (const [path, ...args] of [

@@ -53,4 +53,4 @@ export async function hostWithFiles(edge: Edge, id: string, files = new Map<stri
 }
 
 /** Bytes that do not repeat at any chunk's length. */
-export const pattern = (length: number) => Uint8Array.from({ length }, (_, at) => at % 251);
+export const pattern = (length: number) => new Uint8Array(length).map((_, at) => at % 251);

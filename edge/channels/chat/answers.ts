@@ -8,8 +8,9 @@ import type { Answer } from "../channel.ts";
 import type { ChatAddress, Chats } from "./chats.ts";
 import { type Destination, following, type Posts } from "./posts.ts";
 
-/** Some twenty messages. A longer answer would keep its chat waiting for minutes. */
+/** A longer answer would keep its chat waiting for minutes. Many blocks or styles fill a message early. */
 const MAX_POSTED_CHARS = 64 * 1024;
+const MAX_MESSAGES = 30;
 const CUT_NOTE = textBlock({ text: "The answer goes on. All of it is in answer.md.", italic: true });
 
 /** A hook's or a schedule's own event begins a thread, and what follows from it goes on there. */
@@ -38,9 +39,10 @@ export function createAnswers(
     // With no words, files are still an answer.
     const words = text.trim() === "" ? files.map(({ name }) => `\`${name}\``).join(", ") : text;
     if (isNoReply(words)) return;
-    const blocks = readMarkdown(words.slice(0, MAX_POSTED_CHARS));
-    if (words.length > MAX_POSTED_CHARS) {
-      blocks.push(CUT_NOTE);
+    let blocks = readMarkdown(words.slice(0, MAX_POSTED_CHARS));
+    const parts = posts.partsOf(address, blocks);
+    if (words.length > MAX_POSTED_CHARS || parts.length > MAX_MESSAGES) {
+      blocks = [...parts.slice(0, MAX_MESSAGES).flat(), CUT_NOTE];
       files.push({ name: "answer.md", type: "text/markdown", blob: kernel.blobs.put(bytesOf(text)) });
     }
     const destination = destinationOf(address, events);

@@ -30,6 +30,8 @@ export interface Posts {
     timeoutMs?: number,
   ): (payload: P, about?: About) => void;
   placeOf(chat: Chat, destination: Destination): Place;
+  /** The messages that these blocks make. */
+  partsOf(address: ChatAddress, blocks: Block[]): Block[][];
   /** As many messages as it takes. */
   send(destination: Destination, blocks: Block[], about?: About): void;
   sendFile(destination: Destination, file: AnswerFile, about: About): void;
@@ -146,6 +148,7 @@ export function createPosts(kernel: Kernel, { outbox, agents, chats, threads }: 
   return {
     define,
     placeOf,
+    partsOf,
     send,
     sendFile: (destination, file, about) => sendFile({ ...destination, file }, { ...about, blobIds: [file.blob.id] }),
     sendNotice(address, blocks, about) {

@@ -82,3 +82,18 @@ test("attach_file says what is wrong, sends nothing of a failed turn, and is not
   await edge.call(api.wake, { agent: "scout", text: "hello" });
   expect(await attach("chart.png", await host.nextTurn())).toContain("no such tool");
 });
+
+test("an answer that would take too many messages is cut, and follows whole as a file", async () => {
+  const { edge, slack, inSlack, settled } = await startChats();
+  const host = await edge.host();
+  const answer = "**a** b\n\n".repeat(1300);
+  await inSlack("U0ANN", "D0ANN", "list them");
+  await host.answer(await host.nextTurn(), answer);
+  await settled();
+  const posts = slack.posts("D0ANN");
+  expect(posts).toHaveLength(32);
+  expect(posts.slice(-2)).toMatchObject([
+    { shown: expect.stringContaining("All of it is in answer.md") },
+    { files: [{ name: "answer.md", length: answer.length }] },
+  ]);
+});

@@ -32,9 +32,15 @@ fi
 const PUBLIC_PART = ["soul.md", "skills", MEMORY_FOLDERS.everyone];
 const PUBLIC_COPY = "/public";
 
-/** Links are copied as links, so one that points into memory leads nowhere. Sandboxes may be reading, so each part is swapped in whole. */
+/**
+ * Links are copied as links, so one that points into memory leads nowhere. Sandboxes may be reading, so each part is
+ * swapped in whole. It is absent for an instant then, so a part that has not changed is left alone.
+ */
 const PUBLISH_SCRIPT = `cd ${PUBLIC_COPY}
+listing() { (cd $1 && find $2 -exec stat -c '%N %a %s %y' {} + | sort) 2> /dev/null || true; }
 for part in ${PUBLIC_PART.join(" ")}; do
+  wanted=$(listing ${SANDBOX_PATHS.repository} $part)
+  if [ -n "$wanted" ] && [ "$wanted" = "$(listing . $part)" ]; then continue; fi
   rm -rf .new .old
   if [ -e ${SANDBOX_PATHS.repository}/$part ]; then cp -RPp ${SANDBOX_PATHS.repository}/$part .new; fi
   mv $part .old 2> /dev/null || true

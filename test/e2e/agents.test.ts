@@ -161,6 +161,8 @@ describe("an agent", () => {
   test("has a repository from its first boot, which an isolated conversation sees read-only, and nothing else", async () => {
     const visit = async (script: string) => (await replies.to(await hook("visitors", `run: ${script}`))).body;
     expect(await visit("cat ~/self/soul.md; echo $((6 * 7))th-visitor > mine")).toContain("Keeps the bees.");
+    const skillsCopiedAt = await visit("stat -c %z ~/self/skills");
+    expect(skillsCopiedAt).toMatch(/^printed \d{4}-/);
     const edit = "cd ~/self; echo 'I hum.' > soul.md; git commit -qam Hum; git log --format=%s; ls";
     expect((await plane.sh("keeper", edit)).stdout).toBe("Hum\nFirst boot\nmemory\nskills\nsoul.md\n");
     await ask("keeper", "the 42th-secret");
@@ -173,6 +175,8 @@ describe("an agent", () => {
     expect(await visit(`cat ~/self/soul.md; touch ~/self/x 2>&1; ${search}`)).toMatch(
       /^printed I hum\.\n.*Read-only file system\nsearched$/,
     );
+    // A part is absent for an instant while it is replaced, so one that has not changed is left alone.
+    expect(await visit("stat -c %z ~/self/skills")).toBe(skillsCopiedAt);
   });
 
   test("loses the container and the files of an isolated conversation that is idle, and keeps its own", async () => {

@@ -247,20 +247,12 @@ test("releases held mail, takes its thread over, and replies", async () => {
   visited.push(page.url());
 });
 
-test("every view has an address, fits a phone, and gives axe nothing serious", async () => {
+test("a view opens from its address, fits a phone, and gives axe nothing serious", async () => {
   await phone.context().clearCookies();
   await phone.goto((await plane.json("open")).url);
   await link("scout", phone).waitFor();
-  const inHome = ["events", "mail", "config", "config/models", "report", "logs", "new", "help"];
-  const paths = [
-    "/",
-    "/approvals",
-    "/spend",
-    ...visited,
-    ...["", "/schedules", "/files", "/reach"].map((tab) => SCOUT + tab),
-    ...inHome.map((view) => `/homes/default/${view}`),
-  ];
-  for (const path of paths) {
+  // web-jobs.test.ts goes through every view. These hold text that was made to break the page.
+  for (const path of ["/", "/approvals", ...visited, `${SCOUT}/files`]) {
     const look = async (on: Page) => {
       await on.goto(path);
       await on.waitForFunction(() => document.querySelector("h1") && !document.querySelector(".loading"));

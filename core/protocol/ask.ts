@@ -19,7 +19,7 @@ export const questionSchema = z.object({
       `a question may have ${MAX_QUESTION_CHARS} characters`,
     ),
 });
-export type Question = z.infer<typeof questionSchema>;
+export type CliQuestion = z.infer<typeof questionSchema>;
 
 export const askSchema = questionSchema.extend({ id: z.uuid() });
 export type Ask = z.infer<typeof askSchema>;

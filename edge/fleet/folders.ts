@@ -13,7 +13,7 @@ import type { Links } from "./link/links.ts";
 
 const MIGRATIONS = ["CREATE TABLE folders (hash TEXT PRIMARY KEY, blob TEXT NOT NULL) WITHOUT ROWID"];
 
-export interface Folders {
+export interface FolderArchives {
   missing(): string[];
   /** Resolves to its size. Throws the API's error for any but an archive that the file names. */
   put(hash: string, archive: AsyncIterable<Uint8Array>): Promise<number>;
@@ -25,7 +25,7 @@ interface Uses {
   links: Links;
 }
 
-export function createFolders(kernel: Kernel, { agents, links }: Uses): Folders {
+export function createFolderArchives(kernel: Kernel, { agents, links }: Uses): FolderArchives {
   const { db, blobs, signals } = kernel;
   db.migrate("folders", MIGRATIONS);
   const blobOf = (hash: string): string | undefined =>

@@ -51,7 +51,7 @@ import type { HomeHalf } from "../channels/channel.ts";
 import { openChannels } from "../channels/channels.ts";
 import { createReplyRoutes } from "../channels/hooks/reply-routes.ts";
 import { createCheckName } from "../fleet/check-name.ts";
-import { createFolders } from "../fleet/folders.ts";
+import { createFolderArchives } from "../fleet/folders.ts";
 import { recordBranches } from "../fleet/github/branches.ts";
 import { recordPulls } from "../fleet/github/pulls.ts";
 import { createGithubTokens } from "../fleet/github/tokens.ts";
@@ -158,7 +158,7 @@ export function createHome(options: KernelOptions, halves: HomeHalf[]) {
     holds,
     logins,
   });
-  const folders = createFolders(kernel, { agents, links });
+  const folders = createFolderArchives(kernel, { agents, links });
   const githubTokens = createGithubTokens(kernel, { notices, agents, links, placement });
   recordBranches(kernel, { reports, links, placement });
   recordPulls(kernel, { reports, links, placement });

@@ -17,7 +17,7 @@ const START_BYTES = 4096;
 const INCIDENTAL =
   /^(?:host|user-agent|accept-(?:encoding|language)|content-length|date|trace(?:parent|state)|x-request-id|idempotency-key|mcp-session-id|(?:x-stainless|sec)-.*)$/;
 
-export interface Question {
+export interface HeldQuestion {
   params: Omit<Params<HomeCalls, "request.ask">, "waitMs">;
   /** The whole body, if `params` has only its start. */
   longBody?: Buffer;
@@ -49,7 +49,7 @@ function credentialNameOf({ agent }: Exchange, { derivedFrom, injection }: Grant
 export async function questionOf(
   exchange: Exchange,
   { grant, body, mask, maxBytes }: { grant: Grant; body: Buffer; mask: Mask; maxBytes: number },
-): Promise<Question> {
+): Promise<HeldQuestion> {
   const { method, flight, sandbox, toolCall } = exchange;
   const url = `${exchange.scheme}://${authorityOf(exchange)}${exchange.path}${exchange.query}`;
   const headers = Object.entries(exchange.headers)

@@ -19,7 +19,7 @@ import { type ConnectRoute, checkHostHeader, readUrl } from "./target.ts";
 import type { Connection, Flight, Traffic } from "./traffic.ts";
 import type { ClientSocket } from "./websocket.ts";
 
-export interface Incoming {
+export interface IncomingRequest {
   connection: Connection;
   route: ConnectRoute | undefined;
   request: ClientRequest;
@@ -27,7 +27,7 @@ export interface Incoming {
   upgrade?: ClientSocket;
 }
 
-export type Serve = (incoming: Incoming) => Promise<void>;
+export type Serve = (incoming: IncomingRequest) => Promise<void>;
 
 export function createServe(options: {
   traffic: Traffic;
@@ -38,7 +38,7 @@ export function createServe(options: {
 }): Serve {
   const { traffic, agents, stages, pools, log } = options;
 
-  async function open(incoming: Incoming, flight: Flight, body: Exchange["body"]): Promise<Exchange> {
+  async function open(incoming: IncomingRequest, flight: Flight, body: Exchange["body"]): Promise<Exchange> {
     const { connection, route, request, upgrade } = incoming;
     const { record, signal } = flight;
     const { method } = record;
@@ -135,7 +135,11 @@ export function asRefusal(error: unknown, log: Logger): Refusal {
   return new Refusal({ status: 500, code: "internal", reason: "the proxy met an error of its own", fix });
 }
 
-function refuse({ connection, request, response, upgrade }: Incoming, { record }: Flight, refusal: Refusal): void {
+function refuse(
+  { connection, request, response, upgrade }: IncomingRequest,
+  { record }: Flight,
+  refusal: Refusal,
+): void {
   if (upgrade?.taken || response.writableEnded) return;
   // A response that has begun is broken off, so that it cannot be taken for whole.
   if (response.headersSent) {

@@ -1,11 +1,17 @@
 // One turn's permission prompts. They are put to a person one at a time, and each stays until it is answered.
-import { type Ask, type Decision, MAX_QUESTION_CHARS, type Question, questionSchema } from "../../core/protocol/ask.ts";
+import {
+  type Ask,
+  type CliQuestion,
+  type Decision,
+  MAX_QUESTION_CHARS,
+  questionSchema,
+} from "../../core/protocol/ask.ts";
 
 const TOO_LARGE = `This was not run: it is too large to show for approval (${MAX_QUESTION_CHARS} characters at most). Do it in smaller steps.`;
 const STOPPED = "This was not run: the turn was stopped.";
 
 export interface Questions {
-  ask(question: Question): Promise<Decision>;
+  ask(question: CliQuestion): Promise<Decision>;
   /** The one that a person is to see now. */
   readonly first: Ask | undefined;
   /** Does nothing for one that was already answered. */

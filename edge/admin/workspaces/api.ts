@@ -1,6 +1,6 @@
 import { api } from "../../../core/api/index.ts";
 import { messageOf } from "../../../core/errors.ts";
-import type { Folders } from "../../fleet/folders.ts";
+import type { FolderArchives } from "../../fleet/folders.ts";
 import type { Specs } from "../../fleet/specs.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { toPage } from "../../kernel/page.ts";
@@ -10,7 +10,7 @@ import { withUpload } from "../agents/upload.ts";
 
 interface Uses {
   agents: Agents;
-  folders: Folders;
+  folders: FolderArchives;
   specs: Specs;
   isolations: Isolations;
 }

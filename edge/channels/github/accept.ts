@@ -23,9 +23,9 @@ export const MAX_FAILED_COMMITS = 5;
 const SAME_START_MS = MINUTE_MS;
 const REACTION_TIMEOUT_MS = 10_000;
 
-export type Outcome = Acceptance | { status: "ignored"; reason: string };
+export type HappeningOutcome = Acceptance | { status: "ignored"; reason: string };
 
-export type Accept = (repo: Repo, happening: Happening, signal: AbortSignal) => Promise<Outcome>;
+export type Accept = (repo: Repo, happening: Happening, signal: AbortSignal) => Promise<HappeningOutcome>;
 
 type Uses = Pick<ChannelUses, "agents" | "intake" | "conversations"> & {
   repos: Repos;
@@ -34,7 +34,7 @@ type Uses = Pick<ChannelUses, "agents" | "intake" | "conversations"> & {
   endTopic: EndTopic;
 };
 
-const ignored = (reason: string): Outcome => ({ status: "ignored", reason });
+const ignored = (reason: string): HappeningOutcome => ({ status: "ignored", reason });
 
 const addressOf = ({ channel, entry }: Repo, number: number, thread?: number): GithubAddress => ({
   kind: "github",
@@ -96,7 +96,7 @@ export function createAccept(kernel: Kernel, uses: Uses): Accept {
     );
   }
 
-  async function acceptMessage(repo: Repo, happening: PersonalHappening, api: RepoApi): Promise<Outcome> {
+  async function acceptMessage(repo: Repo, happening: PersonalHappening, api: RepoApi): Promise<HappeningOutcome> {
     const { item, sender, kind } = happening;
     const { agentId, on } = repo.channel;
     if (sender.type === "Bot" || sameName(`@${sender.login}`, on.mention ?? "")) return ignored("a bot did it");
@@ -159,7 +159,7 @@ export function createAccept(kernel: Kernel, uses: Uses): Accept {
     return { conversation: topic.conversation, number: topics.pullOf(topic) ?? topic.number };
   }
 
-  async function acceptCheck(repo: Repo, happening: HappeningOf<"check">, api: RepoApi): Promise<Outcome> {
+  async function acceptCheck(repo: Repo, happening: HappeningOf<"check">, api: RepoApi): Promise<HappeningOutcome> {
     const { check } = happening;
     const place = await placeOf(repo, check, api);
     if (!place) return ignored("it is not on the agent's latest work");
@@ -191,7 +191,7 @@ export function createAccept(kernel: Kernel, uses: Uses): Accept {
   }
 
   /** A pull request that is closed unmerged leaves its issue's conversation open. */
-  function acceptClosing(repo: Repo, happening: HappeningOf<"closed">): Outcome {
+  function acceptClosing(repo: Repo, happening: HappeningOf<"closed">): HappeningOutcome {
     const { item } = happening;
     const ended = topics.at(repo, item.number).filter(({ number }) => number === item.number || item.merged);
     if (ended.length === 0) return ignored("no conversation ends with it");

@@ -7,7 +7,7 @@ import { GithubError } from "../../fleet/github/client.ts";
 import { withDeadline } from "../../kernel/deadline.ts";
 import type { Notices } from "../../outgoing/notices.ts";
 import { Blocked, type Outbox, Undeliverable } from "../../outgoing/outbox.ts";
-import type { Accept, Outcome } from "./accept.ts";
+import type { Accept, HappeningOutcome } from "./accept.ts";
 import type { Repo, Repos } from "./repos.ts";
 import type { GithubCalls } from "./webhook.ts";
 
@@ -22,7 +22,7 @@ interface Uses {
 
 export function createReceive({ outbox, notices, repos, accept }: Uses): GithubCalls["receive"] {
   /** A review with ten comments brings eleven webhooks at once, which share one round of questions. */
-  const underWay = new Map<string, Promise<Outcome>>();
+  const underWay = new Map<string, Promise<HappeningOutcome>>();
 
   const askLater = outbox.define<{ channelId: string; happening: Happening }>(
     "GitHub look-up",
@@ -39,8 +39,8 @@ export function createReceive({ outbox, notices, repos, accept }: Uses): GithubC
     },
   );
 
-  function take(repo: Repo, happening: Happening): Promise<Outcome> {
-    return withDeadline(ASK_TIMEOUT_MS, (signal) => accept(repo, happening, signal)).catch((): Outcome => {
+  function take(repo: Repo, happening: Happening): Promise<HappeningOutcome> {
+    return withDeadline(ASK_TIMEOUT_MS, (signal) => accept(repo, happening, signal)).catch((): HappeningOutcome => {
       askLater({ channelId: repo.channel.id, happening }, { agentId: repo.channel.agentId });
       return { status: "accepted" };
     });

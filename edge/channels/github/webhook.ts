@@ -11,10 +11,10 @@ import type { MemoryShares } from "../../kernel/memory.ts";
 import type { Webhook } from "../channel.ts";
 import { REFUSALS, responseOf, tooFast } from "../hooks/answers.ts";
 import { withBody } from "../hooks/body.ts";
-import type { Outcome } from "./accept.ts";
+import type { HappeningOutcome } from "./accept.ts";
 
 export interface GithubCalls {
-  receive(channelId: string, happening: Happening): Promise<Outcome>;
+  receive(channelId: string, happening: Happening): Promise<HappeningOutcome>;
 }
 
 declare module "../../env.ts" {

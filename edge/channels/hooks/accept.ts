@@ -36,12 +36,12 @@ export interface DeliveryFile {
   content: ReadableStream<Uint8Array>;
 }
 
-export type Outcome = Exclude<Acceptance, { status: "repeat" }> | { status: "already handled" | "ignored" };
+export type DeliveryOutcome = Exclude<Acceptance, { status: "repeat" }> | { status: "already handled" | "ignored" };
 
 export interface HookCalls {
   /** In order, and with no wait between them, so that they share one write to disk. */
-  deliverAll(arrived: Delivery[]): Outcome[];
-  deliver(delivery: Delivery, file?: DeliveryFile): Promise<Outcome>;
+  deliverAll(arrived: Delivery[]): DeliveryOutcome[];
+  deliver(delivery: Delivery, file?: DeliveryFile): Promise<DeliveryOutcome>;
 }
 
 declare module "../../env.ts" {
@@ -112,7 +112,7 @@ export function createHookCalls(kernel: Kernel, { notices, intake, deliveries }:
     };
   }
 
-  function turnAway({ id, agentId }: HookConfig, delivery: Delivery, why: TurnedAway): Outcome {
+  function turnAway({ id, agentId }: HookConfig, delivery: Delivery, why: TurnedAway): DeliveryOutcome {
     if (why.status === "repeat") {
       deliveries.record(delivery, { status: "duplicate", eventId: why.eventId });
       return { status: "already handled" };
@@ -125,7 +125,7 @@ export function createHookCalls(kernel: Kernel, { notices, intake, deliveries }:
     return why;
   }
 
-  function take(hook: HookConfig, delivery: Delivery, details?: EventDetails): Outcome {
+  function take(hook: HookConfig, delivery: Delivery, details?: EventDetails): DeliveryOutcome {
     if (delivery.ignored) {
       deliveries.record(delivery, { status: "ignored", reason: delivery.ignored });
       return { status: "ignored" };
@@ -136,7 +136,11 @@ export function createHookCalls(kernel: Kernel, { notices, intake, deliveries }:
     return acceptance;
   }
 
-  async function upload(hook: HookConfig, delivery: Delivery, file: DeliveryFile): Promise<Outcome | EventDetails> {
+  async function upload(
+    hook: HookConfig,
+    delivery: Delivery,
+    file: DeliveryFile,
+  ): Promise<DeliveryOutcome | EventDetails> {
     const early = intake.check(arrivalOf(hook, delivery));
     if (early) return file.content.cancel().then(() => turnAway(hook, delivery, early));
     try {

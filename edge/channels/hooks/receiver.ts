@@ -10,7 +10,7 @@ import { createVerifier, isFresh, isPlausible, type Verifier } from "../../../co
 import { EXCERPT_NOTE } from "../../../core/prompt/excerpt.ts";
 import { callsOf, type Env } from "../../env.ts";
 import { secretOf } from "../../kernel/bindings.ts";
-import type { Delivery, DeliveryFile, Outcome } from "./accept.ts";
+import type { Delivery, DeliveryFile, DeliveryOutcome } from "./accept.ts";
 import { REFUSALS, tooFast } from "./answers.ts";
 
 const SMALL_FILE_BYTES = 64 * 1024;
@@ -64,7 +64,7 @@ export function createReceiver(hook: HookConfig, eventPaths: string[]): Receiver
     return cached.verify;
   }
 
-  function answerTo({ probe }: Verified, outcome: Outcome | undefined): BundleResponse {
+  function answerTo({ probe }: Verified, outcome: DeliveryOutcome | undefined): BundleResponse {
     if (!outcome) throw new Error(`home ${hook.home} did not answer for each delivery`);
     if (outcome.status === "refused") return tooFast(outcome.reason, outcome.retryAfterS);
     const json = JSON.stringify({ ...outcome, challenge: probe?.challenge });

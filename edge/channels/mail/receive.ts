@@ -26,16 +26,16 @@ export interface Envelope {
   to: string;
 }
 
-export type Incoming = Envelope & Pick<ForwardableEmailMessage, "raw" | "rawSize">;
+export type IncomingMail = Envelope & Pick<ForwardableEmailMessage, "raw" | "rawSize">;
 
 export interface Receiver {
   /** Whether a recipient exists, before any message is sent. */
   check(envelope: Envelope, env: Env): Promise<MailVerdict>;
   /** Throws when the mail could not be stored. */
-  receive(message: Incoming, env: Env): Promise<MailVerdict>;
+  receive(message: IncomingMail, env: Env): Promise<MailVerdict>;
 }
 
-async function read({ raw, from }: Incoming, env: Env): Promise<MailReading | { unreadable: string }> {
+async function read({ raw, from }: IncomingMail, env: Env): Promise<MailReading | { unreadable: string }> {
   const [{ readMail }, bytes] = await Promise.all([import("../../../core/mail/read.ts"), new Response(raw).bytes()]);
   return readMail(bytes, { envelopeFrom: from, resolveTxt: txtResolver(env) }).catch((error: unknown) => ({
     unreadable: messageOf(error),
@@ -85,7 +85,7 @@ export function createReceiver(config: PlaneConfig, memory: MemoryShares = creat
 export function emailHandler(
   config: PlaneConfig,
   memory?: MemoryShares,
-): (message: Incoming & Pick<ForwardableEmailMessage, "setReject">, env: Env) => Promise<void> {
+): (message: IncomingMail & Pick<ForwardableEmailMessage, "setReject">, env: Env) => Promise<void> {
   const receiver = createReceiver(config, memory);
   return async (message, env) => {
     const verdict = await receiver.receive(message, env);

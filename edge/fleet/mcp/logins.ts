@@ -14,20 +14,20 @@ import type { Vault } from "../../roster/vault.ts";
 import type { Links } from "../link/links.ts";
 import type { Placement } from "../placement.ts";
 import type { McpFetch, UrlServer } from "./fetch.ts";
-import type { Attempt, Registration, Tokens, Wishes } from "./oauth.ts";
+import type { LoginAttempt, LoginTokens, Registration, Wishes } from "./oauth.ts";
 
 export const LOGIN_KIND = "login";
 const REFRESH_EARLY_MS = MINUTE_MS;
 const MAX_PROBLEM_CHARS = 300;
 
-type Login = { url: string; since: number; registration: Registration; tokens: Tokens; renewAt?: number };
+type Login = { url: string; since: number; registration: Registration; tokens: LoginTokens; renewAt?: number };
 /** One with a `problem` has failed, and one with no `state` has been called back. */
 type Pending = {
   url: string;
   by: string;
   link: string;
   expiresAt: number;
-  attempt: Attempt;
+  attempt: LoginAttempt;
   state?: string;
   problem?: string;
 };

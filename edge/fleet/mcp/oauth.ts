@@ -22,7 +22,7 @@ import type { Fetch } from "../host-fetch.ts";
 
 const NO_OAUTH = "it wants a credential, but offers no OAuth login. Declare it in the config, with an `injection`.";
 
-export type Tokens = OAuthTokens;
+export type LoginTokens = OAuthTokens;
 
 /** Fixed when a login begins, so that a server cannot later send its code or refresh token elsewhere. */
 export interface Registration {
@@ -32,7 +32,7 @@ export interface Registration {
   resource: string;
 }
 
-export interface Attempt extends Registration {
+export interface LoginAttempt extends Registration {
   codeVerifier: string;
   redirectUri: string;
 }
@@ -45,7 +45,7 @@ export interface Wishes {
 
 export async function begin(
   options: Wishes & { url: string; redirectUri: string; state: string; fetchFn: Fetch },
-): Promise<{ attempt: Attempt; url: URL }> {
+): Promise<{ attempt: LoginAttempt; url: URL }> {
   const { url, redirectUri, state, fetchFn, clientId, clientSecret } = options;
   const refusal = await fetchFn(url, {
     method: "POST",
@@ -89,7 +89,7 @@ export async function begin(
   return { url: authorizationUrl, attempt: { ...registration, codeVerifier, redirectUri } };
 }
 
-export function exchange(attempt: Attempt, authorizationCode: string, fetchFn: Fetch): Promise<Tokens> {
+export function exchange(attempt: LoginAttempt, authorizationCode: string, fetchFn: Fetch): Promise<LoginTokens> {
   return exchangeAuthorization(attempt.issuer, { ...attempt, authorizationCode, fetchFn });
 }
 
@@ -98,7 +98,7 @@ export async function refresh(
   registration: Registration,
   refreshToken: string,
   fetchFn: Fetch,
-): Promise<Tokens | undefined> {
+): Promise<LoginTokens | undefined> {
   try {
     return await refreshAuthorization(registration.issuer, { ...registration, refreshToken, fetchFn });
   } catch (error) {

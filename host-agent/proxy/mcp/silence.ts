@@ -12,14 +12,14 @@ const LATE_ANSWER_MS = MINUTE_MS;
 /** An agent that wakes less often than this loses little by waiting, and would lose a slow server's tools for a turn. */
 const REMEMBER_MS = 30 * MINUTE_MS;
 
-export type Attempt = (signal: AbortSignal) => Promise<Dispatcher.ResponseData>;
-type Request = { server: string; method?: string; attempt: Attempt };
+export type SendOnce = (signal: AbortSignal) => Promise<Dispatcher.ResponseData>;
+type Request = { server: string; method?: string; attempt: SendOnce };
 
 export interface Silences {
   /** Throws for a server that is silent. */
   requireAnswering(exchange: Exchange, server: string): void;
   /** `method` is the message's. Only a handshake is ever cut short. */
-  send(exchange: Exchange, request: Request): ReturnType<Attempt>;
+  send(exchange: Exchange, request: Request): ReturnType<SendOnce>;
 }
 
 function stillSilent(server: string): Refusal {
@@ -42,7 +42,7 @@ export function createSilences({ silentAfterMs, silentWaitMs }: Limits): Silence
     silent.set(key, { retryAt, expiry: setTimeout(() => forget(key), REMEMBER_MS).unref() });
   }
 
-  async function briefly(key: string, { server, attempt }: Request, decides: boolean): ReturnType<Attempt> {
+  async function briefly(key: string, { server, attempt }: Request, decides: boolean): ReturnType<SendOnce> {
     const answered = attempt(AbortSignal.timeout(LATE_ANSWER_MS)).then((answer) => {
       forget(key);
       return answer;

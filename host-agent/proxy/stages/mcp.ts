@@ -11,7 +11,7 @@ import type { HomeLink } from "../home.ts";
 import type { Limits } from "../limits.ts";
 import { createBridges, messageSchema } from "../mcp/bridges.ts";
 import { createSender } from "../mcp/sender.ts";
-import { type Attempt, createSilences } from "../mcp/silence.ts";
+import { createSilences, type SendOnce } from "../mcp/silence.ts";
 import { hideOthers } from "../mcp/tool-list.ts";
 import type { Pools } from "../pools.ts";
 import { Refusal } from "../refusal.ts";
@@ -52,7 +52,7 @@ export function mcpStage(options: {
     };
     if (message && bridges.knows(exchange)) return bridged(await bridges.relay(exchange, { server, message, allows }));
 
-    const attempt: Attempt = (signal) => send(exchange, { server, method, path: path + query, headers, body, signal });
+    const attempt: SendOnce = (signal) => send(exchange, { server, method, path: path + query, headers, body, signal });
     const answer = await silences.send(exchange, { server, method: message?.method, attempt });
     if (message && NOT_STREAMABLE.includes(answer.statusCode) && (await bridges.opens(exchange, { server, allows }))) {
       await answer.body.dump();

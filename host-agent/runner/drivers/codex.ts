@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { messageOf } from "../../../core/errors.ts";
-import type { Question } from "../../../core/protocol/ask.ts";
+import type { CliQuestion } from "../../../core/protocol/ask.ts";
 import { VERSION } from "../../../core/version.ts";
 import { readToolItem, type ToolItem } from "./codex-items.ts";
 import { changedOrders, prepareCodex, threadSettings } from "./codex-setup.ts";
@@ -97,7 +97,7 @@ export const driver: Driver = (start) => {
     else turn.reject(modelFailure(params.turn.error?.message ?? params.turn.status));
   }
 
-  function questionIn({ params }: z.infer<typeof approvalSchema>): Question {
+  function questionIn({ params }: z.infer<typeof approvalSchema>): CliQuestion {
     if ("command" in params) return questionOf("shell", { command: params.command, cwd: params.cwd ?? undefined });
     if ("message" in params) return questionOf(params.message, params._meta.tool_params ?? {});
     const edit = running.get(params.itemId);

@@ -1,5 +1,5 @@
 // What the runner needs of an agent CLI.
-import type { Decision, Question } from "../../../core/protocol/ask.ts";
+import type { CliQuestion, Decision } from "../../../core/protocol/ask.ts";
 import type { Launch } from "../../../core/protocol/runner.ts";
 import type { TurnOutput } from "../../../core/protocol/turn.ts";
 
@@ -11,7 +11,7 @@ export interface TurnIo {
   /** A sign of life that has nothing to show, such as thinking. It keeps the turn from counting as idle. */
   touch(): void;
   /** Answers one of the CLI's permission prompts, which may take a day. Never rejects. */
-  ask(question: Question): Promise<Decision>;
+  ask(question: CliQuestion): Promise<Decision>;
   /** Once aborted, `prompt` must settle within a few seconds, with the CLI's tools ended. */
   signal: AbortSignal;
 }

@@ -8,7 +8,7 @@ import { type ImapServer, readImapUrl } from "../../../../core/mail/server-url.t
 import { MINUTE_MS, SECOND_MS } from "../../../../core/time.ts";
 import type { Kernel } from "../../../kernel/kernel.ts";
 import { Blocked } from "../../../outgoing/outbox.ts";
-import type { Tokens } from "./tokens.ts";
+import type { AccessTokens } from "./tokens.ts";
 
 const CONNECT_MS = 15 * SECOND_MS;
 /** IDLE is begun anew this often, so a connection that is silent for twice as long is dead. */
@@ -35,7 +35,7 @@ export function describeFailure(error: unknown): string {
   return failureSchema.safeParse(error).data?.responseText?.slice(0, 300) ?? messageOf(error);
 }
 
-export async function signIn(kernel: Kernel, imap: ImapConfig, tokens: Tokens): Promise<ImapFlow> {
+export async function signIn(kernel: Kernel, imap: ImapConfig, tokens: AccessTokens): Promise<ImapFlow> {
   const { host, port, tls, user, password } = serverOf(kernel, imap);
   const accessToken = imap.oauth && (await tokens.get(imap.oauth));
   const { ImapFlow, createSocketsTransport } = await import("imapflow");

@@ -35,7 +35,7 @@ export type Queued = {
   tries: number;
 };
 
-export interface Folders {
+export interface MailFolders {
   /** Opens the folder, and queues what has come since `since`. Resolves to whether there is more to queue. */
   look(client: ImapFlow, folder: { path: string; since: number }): Promise<boolean>;
   /** The next that is due. Its try is counted now, so that a message that ends the object is not tried without end. */
@@ -60,7 +60,7 @@ async function listed({ uid, size = 0, envelope, internalDate }: FetchMessageObj
   return { uid, name: name.slice(0, 32), size, messageId, arrivedAt, writtenAt };
 }
 
-export function createFolders(kernel: Kernel): Folders {
+export function createMailFolders(kernel: Kernel): MailFolders {
   const { db } = kernel;
   db.migrate("imap-folders", MIGRATIONS);
 

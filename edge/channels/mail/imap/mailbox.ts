@@ -17,9 +17,9 @@ import type { Colleagues } from "../colleagues.ts";
 import type { SentFolder } from "../sending.ts";
 import { describeFailure, openFolder, serverOf, signIn } from "./connection.ts";
 import { createFiling, findMessage } from "./filing.ts";
-import { createFolders, type Queued } from "./folders.ts";
+import { createMailFolders, type Queued } from "./folders.ts";
 import { createReader } from "./reader.ts";
-import { createTokens } from "./tokens.ts";
+import { createAccessTokens } from "./tokens.ts";
 import { createWatch } from "./watch.ts";
 
 const POLL_MS = MINUTE_MS;
@@ -74,8 +74,8 @@ function briefly<T>(work: Promise<T>): Promise<T | undefined> {
 export function createMailbox(kernel: Kernel, { notices, store, vault, calls, colleagues }: Uses): Mailbox {
   const { db } = kernel;
   db.migrate("imap-account", MIGRATIONS);
-  const tokens = createTokens(kernel, { vault });
-  const folders = createFolders(kernel);
+  const tokens = createAccessTokens(kernel, { vault });
+  const folders = createMailFolders(kernel);
   const filing = createFiling(kernel, { notices });
   const reader = createReader(kernel, { calls, colleagues });
   const timer = kernel.timers.define("mail.imap", () => {

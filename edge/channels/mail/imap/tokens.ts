@@ -19,14 +19,14 @@ const grantSchema = z.object({
 });
 const refusalSchema = z.object({ error: z.string().max(100) });
 
-export interface Tokens {
+export interface AccessTokens {
   /** Throws Blocked when the provider refuses. */
   get(oauth: OAuthConfig): Promise<string>;
   /** After a server has refused the token. */
   forget(): void;
 }
 
-export function createTokens(kernel: Kernel, { vault }: { vault: Vault }): Tokens {
+export function createAccessTokens(kernel: Kernel, { vault }: { vault: Vault }): AccessTokens {
   let current: { token: string; until: number } | undefined;
   let renewing: Promise<string> | undefined;
 

@@ -33,6 +33,7 @@ export async function startLightHost(client: Client, answerTo: (prompt: string) 
     "agents.put": () => ({ unresolved: {} }),
     "agents.keep"() {},
     "leases.renew"() {},
+    "sandbox.remove"() {},
     "turn.start"(turn) {
       const { turnId, prompt } = turn;
       if (answers.has(turnId)) return;

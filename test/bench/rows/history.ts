@@ -91,8 +91,10 @@ export const history: Row = {
     await seed(plane);
     const [candidate, peakFile] = [join(bench.dir, "new.yaml"), join(bench.dir, "peak")];
     writeFileSync(candidate, stringify({ deployment: plane.deployment, ...AFTER }));
-    const notePeak = `import { writeFileSync } from "node:fs";
-      process.on("exit", () => writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS)));`;
+    // Not `maxRSS`, which a process inherits from the one that started it.
+    const notePeak = `import { readFileSync, writeFileSync } from "node:fs";
+      const peakKb = () => readFileSync("/proc/self/status", "utf8").match(/VmHWM:\\s*(\\d+)/)[1];
+      process.on("exit", () => writeFileSync(${JSON.stringify(peakFile)}, peakKb()));`;
     const node = ["--import", `data:text/javascript,${encodeURIComponent(notePeak)}`, BIN];
     const command = [...node, "diff", plane.configPath, candidate, "--history", "7d", "--json"];
     const planePeak = () => megabytesOf(plane.pid(), "VmHWM") + megabytesOf(childOf(plane, "workerd"), "VmHWM");

@@ -15,7 +15,7 @@ const EDGE_IN_NODE = "test/edge/**/*.node.test.ts";
 const IN_NODE = ["test/{core,host-agent,console,scripts,docs,chaos}/**/*.test.{ts,tsx}", EDGE_IN_NODE];
 /** A file that replaces a module, imports JSX or weighs its own process gets a process to itself, and vite's transforms. */
 const ALONE = globSync(IN_NODE, { cwd: ROOT }).filter((path) =>
-  /vi\.(mock|doMock|resetModules)\(|\.tsx"|memoryUsage/.test(readFileSync(join(ROOT, path), "utf8")),
+  /vi\.(mock|doMock|resetModules)\(|\.tsx";|memoryUsage/.test(readFileSync(join(ROOT, path), "utf8")),
 );
 const QUICK = { testTimeout: 30_000, hookTimeout: 30_000 };
 
@@ -50,7 +50,14 @@ export default defineConfig({
       },
       { test: { ...QUICK, name: "unit-alone", include: ALONE } },
       {
-        plugins: [cloudflareTest({ wrangler: { configPath: "./wrangler.toml" } }), packagesAsTheyAre],
+        plugins: [
+          cloudflareTest({
+            wrangler: { configPath: "./wrangler.toml" },
+            // vitest's own messages to workerd would be compressed.
+            miniflare: { compatibilityFlags: ["no_web_socket_compression"] },
+          }),
+          packagesAsTheyAre,
+        ],
         // ssh2 compiles WebAssembly on import, which workerd allows only while a Worker starts. The tunnel is
         // tested end to end, against a real sshd.
         resolve: { alias: { ssh2: join(ROOT, "test/edge/no-ssh.ts") } },
@@ -58,6 +65,7 @@ export default defineConfig({
         test: {
           ...QUICK,
           name: "edge",
+          env: { ROOST_TEST_RUNS: process.env.ROOST_TEST_RUNS ?? "1" },
           isolate: false,
           setupFiles: "test/edge/setup.ts",
           include: ["test/edge/**/*.test.ts"],

@@ -1,6 +1,6 @@
 // `npm run lint`, `npm run knip`, `npm test` and `npm run test:fast`. Each sets the process's exit code.
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "./build/index.ts";
 import { progress, ROOT } from "./checkout.ts";
@@ -18,13 +18,27 @@ const LINTERS: [tool: string, ...args: string[]][] = [
 ];
 
 const FAST = "--project=!e2e";
-/** The share of each property's cases that `npm run test:fast` tries. */
+/** The share of each property's cases that `npm run test:fast` tries. It also makes large inputs smaller. */
 const FAST_RUNS = "0.1";
 
-type VitestRun = { exitCode: number; report: unknown };
+/** Each worker loads the source anew, so more than a few would gain little. */
+const MAX_CORES = 8;
 
-const runTool = (tool: string, args: string[], env = process.env): Promise<number> =>
-  run(join(ROOT, "node_modules/.bin", tool), args, { cwd: ROOT, env });
+type VitestRun = { exitCode: number; report: unknown; filtered: boolean };
+type VitestOptions = {
+  /** Each of the edge's tests makes its databases anew, and on a disk it would wait for every commit. */
+  inMemory?: boolean;
+  /** It gets the processor time that others leave. */
+  yielding?: boolean;
+};
+type Session = {
+  vitest(args: string[], options?: VitestOptions): Promise<void>;
+  failedChecks: string[];
+  signal: AbortSignal;
+};
+
+const pathOf = (tool: string): string => join(ROOT, "node_modules/.bin", tool);
+const runTool = (tool: string, args: string[]): Promise<number> => run(pathOf(tool), args, { cwd: ROOT });
 
 /** Runs every linter, so that one run shows all there is to fix, and resolves to those that failed. */
 async function runLinters(signal: AbortSignal): Promise<string[]> {
@@ -50,15 +64,16 @@ export async function knip(args: string[]): Promise<void> {
 }
 
 /** Resolves to vitest's exit code, and to its report if it got as far as writing one. */
-async function runVitest(args: string[], file: string): Promise<VitestRun> {
+async function runVitest(args: string[], file: string, { inMemory, yielding }: VitestOptions = {}): Promise<VitestRun> {
   // Beside the user's own, the default one would print each line again.
   const shown = args.some((arg) => arg.startsWith("--reporter")) ? [] : ["--reporter=default"];
   const words = ["run", ...shown, "--reporter=json", `--outputFile.json=${file}`, ...args];
-  // Each of the edge's tests makes its databases anew, and on a disk it would wait for every commit.
-  const memory = args.includes(FAST) ? makeFolderInMemory() : undefined;
-  const exitCode = await runTool("vitest", words, memory ? { ...process.env, TMPDIR: memory } : process.env);
+  const memory = inMemory ? makeFolderInMemory() : undefined;
+  const env = memory ? { ...process.env, TMPDIR: memory } : process.env;
+  const exitCode = await run("nice", ["-n", yielding ? "10" : "0", pathOf("vitest"), ...words], { cwd: ROOT, env });
   if (memory) rmSync(memory, { recursive: true, force: true });
-  return { exitCode, report: existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined };
+  const report: unknown = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+  return { exitCode, report, filtered: args.some((arg) => /^(-t|--testNamePattern)|:\d+$/.test(arg)) };
 }
 
 /**
@@ -71,31 +86,21 @@ async function prepareEarly(): Promise<void> {
   await run(process.execPath, [join(ROOT, "scripts/setup/e2e.ts")], { stdio: ["ignore", 2, 2] });
 }
 
-/** With arguments it is a narrowed run: no linters, and the tests that a filter leaves out are not failures. */
-export async function test(args: string[]): Promise<void> {
+/** Gives one verdict on every run of vitest that the work starts, and on the checks that it notes as failed. */
+async function judge(work: (session: Session) => Promise<unknown>): Promise<void> {
   const signal = catchSignals();
   const scratch = mkdtempSync(join(tmpdir(), "roost-test-"));
   const runs: VitestRun[] = [];
   const failedChecks: string[] = [];
-  async function vitest(...words: string[]): Promise<void> {
-    if (!signal.aborted) runs.push(await runVitest(words, join(scratch, `report-${runs.length}.json`)));
+  async function vitest(args: string[], options?: VitestOptions): Promise<void> {
+    if (!signal.aborted) runs.push(await runVitest(args, join(scratch, `${crypto.randomUUID()}.json`), options));
   }
   try {
-    if (args.length > 0) await vitest(...args);
-    else {
-      // First, so that dist/ does not change under the fast tests.
-      await build().catch(() => undefined);
-      const prepared = signal.aborted ? undefined : prepareEarly();
-      failedChecks.push(...(await runLinters(signal)));
-      await vitest(FAST);
-      await prepared;
-      await vitest("--project=e2e");
-    }
+    await work({ vitest, failedChecks, signal });
     // An interrupted vitest skips its own teardown.
     await releaseEngine();
     if (signal.aborted) return;
-    const filtered = args.some((arg) => /^(-t|--testNamePattern)|:\d+$/.test(arg));
-    const tallies = runs.map((each, at) => tally({ ...each, failedChecks: at === 0 ? failedChecks : [], filtered }));
+    const tallies = runs.map((each, at) => tally({ ...each, failedChecks: at === 0 ? failedChecks : [] }));
     const passed = tallies.reduce((sum, each) => sum + each.passed, 0);
     const failures = tallies.flatMap((each) => each.failures);
     for (const failure of failures) console.log(`Failed: ${failure}`);
@@ -107,7 +112,33 @@ export async function test(args: string[]): Promise<void> {
   }
 }
 
+/** With arguments it is a narrowed run: no linters, and the tests that a filter leaves out are not failures. */
+export function test(args: string[]): Promise<void> {
+  if (args.length > 0) return judge(({ vitest }) => vitest(args));
+  return judge(async ({ vitest, failedChecks, signal }) => {
+    // First, so that dist/ does not change under the fast tests.
+    await build().catch(() => undefined);
+    const prepared = signal.aborted ? undefined : prepareEarly();
+    failedChecks.push(...(await runLinters(signal)));
+    await vitest([FAST], { inMemory: true });
+    await prepared;
+    await vitest(["--project=e2e"]);
+  });
+}
+
+/**
+ * The tests in workerd never wait and those in Node often do, so the two run side by side, on half of the cores each.
+ * Node's get one more worker, and yield, so that they fill the gaps and hold up no worker of the edge's.
+ */
 export function testFast(args: string[]): Promise<void> {
   process.env.ROOST_TEST_RUNS ??= FAST_RUNS;
-  return test([FAST, ...args]);
+  if (args.length > 0) return judge(({ vitest }) => vitest([FAST, ...args], { inMemory: true }));
+  const half = Math.ceil(Math.min(availableParallelism(), MAX_CORES) / 2);
+  const quiet = "--reporter=dot";
+  return judge(({ vitest }) =>
+    Promise.all([
+      vitest([quiet, "--project=edge", `--maxWorkers=${half}`], { inMemory: true }),
+      vitest([quiet, "--project=unit*", `--maxWorkers=${half + 1}`], { inMemory: true, yielding: true }),
+    ]),
+  );
 }

@@ -2,11 +2,22 @@
 // that takes minutes would then end the run alone.
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** Within their projects, these start first and in this order. */
+/** Within their projects, these start first and in this order. Files that mostly wait stand apart, to keep the cores busy. */
 const SLOWEST = [
+  "test/edge/selfhost/chat.node.test.ts",
+  "test/host-agent/proxy/repos.test.ts",
   "test/core/review/properties.test.ts",
   "test/core/store/properties.test.ts",
+  "test/host-agent/proxy/shadow.test.ts",
+  "test/host-agent/proxy/clients.test.ts",
+  "test/host-agent/workspace/setup.test.ts",
   "test/host-agent/proxy/streams.test.ts",
+  "test/console/review/folders.test.ts",
+  "test/host-agent/proxy/grants.test.ts",
+  "test/scripts/node-version.test.ts",
+  "test/core/review/diff.test.ts",
+  "test/core/history/properties.test.ts",
+  "test/host-agent/proxy/model-calls.test.ts",
   "test/edge/home/growth.test.ts",
   "test/edge/channels/mail/mail.test.ts",
   "test/e2e/toolchains.test.ts",

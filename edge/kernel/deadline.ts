@@ -1,23 +1,23 @@
 // A timeout for code that runs in a Durable Object. workerd keeps about 350 bytes of each cleared timeout until the
 // object is evicted, which a busy one never is. So none is cleared here: a deadline is a chain of short ones that all fire.
 
-/** The longest that a cancelled deadline keeps its object from hibernating. */
-const STEP_MS = 250;
+/** A cancelled deadline keeps its object awake until the step ends. Most work is quick, so the steps start short. */
+const STEPS = { firstMs: 10, maxMs: 250 };
 
 /** Returns the function that cancels it. */
 export function setDeadline(afterMs: number, onLate: () => void): () => void {
   let cancelled = false;
-  function wait(leftMs: number): void {
+  function wait(leftMs: number, stepMs: number): void {
     setTimeout(
       () => {
         if (cancelled) return;
-        if (leftMs > STEP_MS) wait(leftMs - STEP_MS);
+        if (leftMs > stepMs) wait(leftMs - stepMs, Math.min(stepMs * 2, STEPS.maxMs));
         else onLate();
       },
-      Math.min(leftMs, STEP_MS),
+      Math.min(leftMs, stepMs),
     );
   }
-  wait(afterMs);
+  wait(afterMs, STEPS.firstMs);
   return () => {
     cancelled = true;
   };

@@ -23,3 +23,6 @@ export const timeLimit = (ms: number) => ms * Math.max(RUNS, 1);
 
 /** A count that some kind of case must pass, or the property would prove little. In a short run, one such case will do. */
 export const quota = (count: number) => (IS_SHORT_RUN ? 0 : count * RUNS);
+
+/** The size of a large input. A short run takes the smaller one, at which the test must still be able to fail. */
+export const scaled = (size: number, short = size / 10) => (IS_SHORT_RUN ? short : size);

@@ -4,6 +4,7 @@ import { loadConfig } from "../../../core/config/load.ts";
 import { makeAgent } from "../../../core/config/merge.ts";
 import { secretNames } from "../../../core/config/secrets.ts";
 import { decide } from "../../../core/policy/decide.ts";
+import { scaled } from "../../support/seeded.ts";
 import { agentOf, loaded, requestOf } from "./support.ts";
 
 const EXAMPLE = readFileSync(new URL("../../../deploy/config.example.yaml", import.meta.url), "utf8");
@@ -106,9 +107,10 @@ agents:
   expect(loaded(source).config.homes.map((home) => makeAgent(home, "b"))).toEqual([agentOf(source, "b")]);
 });
 
-it("loads 5,000 agents that share an anchor", () => {
-  const agents = Array.from({ length: 5000 }, (_, at) => `  - { <<: *base, id: a${at} }\n`).join("");
-  expect(agentOf(`x-base: &base { limitUsd: 3 }\nagents:\n${agents}`, "a4999").limitUsd).toBe(3);
+it("loads many agents that share an anchor", () => {
+  const length = scaled(5000);
+  const agents = Array.from({ length }, (_, at) => `  - { <<: *base, id: a${at} }\n`).join("");
+  expect(agentOf(`x-base: &base { limitUsd: 3 }\nagents:\n${agents}`, `a${length - 1}`).limitUsd).toBe(3);
 });
 
 it.each([

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { diffConfigs } from "../../../core/review/diff.ts";
 import { diffAsMarkdown, diffAsText } from "../../../core/review/render.ts";
+import { scaled } from "../../support/seeded.ts";
 import { loaded } from "../config/support.ts";
 
 const diff = (before: object, after: object) =>
@@ -203,9 +204,9 @@ test("text from the file cannot break out of the report", () => {
   expect(diffAsText(result)).not.toContain("\u202e");
 });
 
-test("one line in the defaults of 5,000 agents is told once", () => {
-  const agents = Array.from({ length: 5000 }, (_, at) => ({ id: `agent-${at}` }));
+test("one line in the defaults of many agents is told once", () => {
+  const agents = Array.from({ length: scaled(5000) }, (_, at) => ({ id: `agent-${at}` }));
   const result = diff({ agents }, { agents, defaults: { grants: [api] } });
-  expect(result.changes).toHaveLength(5001);
+  expect(result.changes).toHaveLength(agents.length + 1);
   expect(diffAsText(result).split("\n")).toHaveLength(5);
 });

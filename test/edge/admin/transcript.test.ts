@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { followTranscript } from "../../../console/shared/live-transcript.ts";
 import { api } from "../../../core/api/index.ts";
 import type { TurnStart } from "../../../core/protocol/turn.ts";
+import { scaled } from "../../support/seeded.ts";
 import { BASIC, BASIC_IN_ONE_CONVERSATION, startEdge } from "../support.ts";
 
 test("a transcript has each turn's messages with source and trust, its text, tool calls and answer", async () => {
@@ -50,14 +51,15 @@ test("a transcript has each turn's messages with source and trust, its text, too
   await expect(edge.call(api.readTranscript, { agent: "nobody" })).rejects.toMatchObject({ status: 404 });
 });
 
-test("at 10,000 messages a page reads a few rows, and the pages hold every turn once", async () => {
+test("in a long transcript a page reads a few rows, and the pages hold every turn once", async () => {
+  const copies = scaled(5000);
   const edge = await startEdge();
   const host = await edge.host();
   await edge.call(api.wake, { agent: "scout", text: "hello" });
   await host.answer(await host.nextTurn());
   const cursors = [];
   await edge.inHome((home, state) => {
-    for (let at = 0; at < 5000; at++) {
+    for (let at = 0; at < copies; at++) {
       home.db.run(
         `INSERT INTO turns (id, agent, host, conversation, isolated, state, opened_at, events, answer)
          SELECT ?, agent, host, conversation, isolated, state, opened_at, events, answer FROM turns LIMIT 1`,
@@ -78,8 +80,8 @@ test("at 10,000 messages a page reads a few rows, and the pages hold every turn 
   }
   await edge.inHome((_home, state) => state.storage.sql.exec.mockRestore());
   const turns = await edge.client.all(api.readTranscript, { home: "default", agent: "scout" });
-  expect(new Set(turns.map(({ id }) => id)).size).toBe(5001);
-  expect(turns[0].steps).toEqual([{ type: "text", text: "answer 4999" }]);
+  expect(new Set(turns.map(({ id }) => id)).size).toBe(copies + 1);
+  expect(turns[0].steps).toEqual([{ type: "text", text: `answer ${copies - 1}` }]);
 });
 
 test("a console's transcript pages back, and takes each streamed piece once", async () => {

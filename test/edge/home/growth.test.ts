@@ -1,13 +1,16 @@
 // What a piece of work costs must not grow with a home's history, its agents or its backlog. The cost is counted
 // in rows and statements, which a busy machine does not change.
+
 import { expect, test } from "vitest";
 import { api } from "../../../core/api/index.ts";
 import { LEASE_RENEWAL_MS } from "../../../core/protocol/link.ts";
 import { DAY_MS, MINUTE_MS } from "../../../core/time.ts";
+import { scaled } from "../../support/seeded.ts";
 import { agentId, agentIds, type BusyHome, startBusyHome } from "./busy-home.ts";
 import type { Rows } from "./row-count.ts";
 
-const [FEW, MANY] = [10, 100];
+const [FEW, MANY] = [10, scaled(100, 30)];
+const COPIES = scaled(49, 9);
 const SLACK = 5;
 const AGENT = agentId(1);
 const OWN = { agent: AGENT };
@@ -97,7 +100,7 @@ async function work({ edge, deliver, answer, callModel, job }: BusyHome, agents:
   return (await job(AGENT, callModel))[0].turnId;
 }
 
-test("intake, dispatch, listing and a sweep cost the same with fifty times the history", async () => {
+test("intake, dispatch, listing and a sweep cost the same with many times the history", async () => {
   const home = await startBusyHome(FEW);
   const { edge, job } = home;
   for (let round = 0; round < 3; round++) await work(home, FEW);
@@ -110,14 +113,14 @@ test("intake, dispatch, listing and a sweep cost the same with fifty times the h
     ...dispatching(home),
     "a sweep": () => edge.advance(10 * MINUTE_MS).then(() => job(AGENT)),
   };
-  await expectNoGrowth(home, all, () => work(home, FEW).then(() => home.repeatHistory(49)));
+  await expectNoGrowth(home, all, () => work(home, FEW).then(() => home.repeatHistory(COPIES)));
 });
 
 test("a report reads a few rows for each event of its period, and none for the history before it", async () => {
   const home = await startBusyHome(FEW);
   const { edge, rows } = home;
   await work(home, FEW);
-  await home.repeatHistory(49);
+  await home.repeatHistory(COPIES);
   await edge.advance(10 * DAY_MS);
   const since = Date.now();
   async function report() {
@@ -137,7 +140,7 @@ test("a report reads a few rows for each event of its period, and none for the h
   for (const { read, events } of [few, many]) expect(read).toBeLessThanOrEqual(5 * events + 50);
 });
 
-test("they cost the same with ten times the agents, and such a home does nothing when idle", async () => {
+test("they cost the same with many times the agents, and such a home does nothing when idle", async () => {
   const home = await startBusyHome(FEW);
   const { edge, host, rows } = home;
   for (let round = 0; round < 2; round++) await work(home, FEW);
@@ -192,7 +195,7 @@ test("a turn costs the same behind a deep backlog, and beside many paused agents
       open = await host.nextTurn();
     },
   };
-  await expectNoGrowth(home, all, () => pile(paused.slice(5), 1000));
+  await expectNoGrowth(home, all, () => pile(paused.slice(5), scaled(1000)));
 });
 
 test("a turn costs the same however many agents stand in line for its host", async () => {

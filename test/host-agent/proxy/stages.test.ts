@@ -1,4 +1,5 @@
 // What a stage may do, tried by putting one of the test's own in the place of the `ask` stage.
+
 import { randomBytes } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -9,6 +10,7 @@ import { peekBody } from "../../../host-agent/proxy/body.ts";
 import type { Stage } from "../../../host-agent/proxy/exchange.ts";
 import { Refusal } from "../../../host-agent/proxy/refusal.ts";
 import { askStage } from "../../../host-agent/proxy/stages/ask.ts";
+import { scaled } from "../../support/seeded.ts";
 import { closed, startRig } from "./rig.ts";
 
 vi.mock("../../../host-agent/proxy/stages/ask.ts");
@@ -16,7 +18,7 @@ vi.mock("../../../host-agent/proxy/stages/ask.ts");
 async function withStage(stage: Stage, options?: Parameters<typeof startRig>[0]) {
   vi.mocked(askStage).mockReturnValue(stage);
   const rig = await startRig(options);
-  await writeFile(join(rig.dir, "in"), Buffer.concat([Buffer.from("start"), randomBytes(8_000_000)]));
+  await writeFile(join(rig.dir, "in"), Buffer.concat([Buffer.from("start"), randomBytes(scaled(8_000_000))]));
   return rig;
 }
 

@@ -18,7 +18,7 @@ import { createPolicy } from "../../../host-agent/policy.ts";
 import { createSandbox } from "../../../host-agent/sandbox/sandbox.ts";
 import { createTurns } from "../../../host-agent/turns/index.ts";
 import { anyFrame, anyJson, notAFrame } from "../../support/garbage.ts";
-import { seeded, timeLimit } from "../../support/seeded.ts";
+import { scaled, seeded, timeLimit } from "../../support/seeded.ts";
 
 const WAIT = { timeout: 25_000, interval: 5 };
 const MB = 1024 ** 2;
@@ -181,7 +181,7 @@ test.each([
   ["calls whose answers it never reads", () => line({ type: "call", id: "a", method: "x".repeat(MB), params: 0 })],
   ["chunks for a call that has none", (id) => line({ type: "chunk", id, data: "A".repeat(80_000) }).repeat(13)],
   ["results that nobody asked for", () => result(crypto.randomUUID(), "x".repeat(MB))],
-])("100 MB of %s leave the host's memory bounded", async (_, megabyte) => {
+])("a flood of %s leaves the host's memory bounded", async (_, megabyte) => {
   setFlagsFromString("--expose-gc");
   const collect = runInNewContext("gc");
   function used(): number {
@@ -191,15 +191,16 @@ test.each([
   }
   const host = startHost();
   const before = used();
+  const megabytes = scaled(100, 57);
   let [sent, most] = [0, 0];
   await host.misbehave(async (id, socket) => {
     socket.pause();
-    while (sent < 100) {
+    while (sent < megabytes) {
       if (await new Promise((resolve) => socket.write(megabyte(id), resolve))) return socket.destroy();
       if (++sent % 14 === 0) most = Math.max(most, used());
     }
     socket.resume().write(`\n`.repeat(Number(socket.bytesWritten > MB)) + answer(id, "done"));
   });
-  expect(sent).toBe(100);
+  expect(sent).toBe(megabytes);
   expect(most - before).toBeLessThan(6 * MAX_FRAME_CHARS);
 });

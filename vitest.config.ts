@@ -65,6 +65,7 @@ export default defineConfig({
         test: {
           ...QUICK,
           name: "edge",
+          expect: { poll: { interval: 2 } },
           env: { ROOST_TEST_RUNS: process.env.ROOST_TEST_RUNS ?? "1" },
           isolate: false,
           setupFiles: "test/edge/setup.ts",

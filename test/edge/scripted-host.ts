@@ -11,7 +11,7 @@ import { signProof } from "../../core/protocol/proof.ts";
 import type { Report } from "../../core/protocol/reports.ts";
 import type { TurnOutcome, TurnStart } from "../../core/protocol/turn.ts";
 
-const WAIT = { timeout: 20_000, interval: 5 };
+const WAIT = { timeout: 20_000, interval: 1 };
 
 export async function connectHost(options: {
   client: Client;

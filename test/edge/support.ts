@@ -38,7 +38,7 @@ export const BASIC = {
 export const ONE_CONVERSATION = { conversation: "hook", isolate: false };
 export const BASIC_IN_ONE_CONVERSATION = { ...BASIC, hooks: [{ ...BASIC.hooks[0], ...ONE_CONVERSATION }] };
 
-export const until = <T>(condition: () => T | Promise<T>) => vi.waitUntil(condition, { timeout: 20_000, interval: 5 });
+export const until = <T>(condition: () => T | Promise<T>) => vi.waitUntil(condition, { timeout: 20_000, interval: 1 });
 
 export type Edge = Awaited<ReturnType<typeof startEdge>>;
 

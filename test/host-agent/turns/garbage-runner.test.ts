@@ -191,7 +191,7 @@ test.each([
   }
   const host = startHost();
   const before = used();
-  const megabytes = scaled(100, 57);
+  const megabytes = scaled(100, 71);
   let [sent, most] = [0, 0];
   await host.misbehave(async (id, socket) => {
     socket.pause();

@@ -52,9 +52,10 @@ export async function startEdge(config: object = BASIC, secrets: Record<string, 
     ...secrets,
   };
   Object.assign(env, added);
-  const realNow = Date.now.bind(Date);
+  const realNow = Date.now;
   let aheadMs = 0;
-  const clock = vi.spyOn(Date, "now").mockImplementation(() => realNow() + aheadMs);
+  // Not a spy, which would keep a record of every call.
+  Date.now = () => realNow() + aheadMs;
   let app: ReturnType<typeof createApp>;
 
   /** By origin: the plane itself, and the servers that the test stands in for. Nothing else is reachable. */
@@ -71,7 +72,7 @@ export async function startEdge(config: object = BASIC, secrets: Record<string, 
   onTestFinished(async () => {
     for (const host of hosts) host.close();
     await reset();
-    clock.mockRestore();
+    Date.now = realNow;
     network.mockRestore();
     for (const name of Object.keys(added)) delete env[name];
   });

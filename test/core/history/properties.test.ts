@@ -6,11 +6,11 @@ import { decide } from "../../../core/policy/decide.ts";
 import { authorityOf } from "../../../core/policy/target.ts";
 import { diffConfigs } from "../../../core/review/diff.ts";
 import { explainRequest } from "../../../core/review/explain.ts";
-import { IS_SHORT_RUN, quota, seeded, timeLimit } from "../../support/seeded.ts";
+import { IS_SHORT_RUN, quota, scaled, seeded, timeLimit } from "../../support/seeded.ts";
 import { AUTHORITIES, file, request } from "../review/generators.ts";
 import { load, tightened } from "./support.ts";
 
-const PROBES = await fc.sample(request, { ...seeded(1), numRuns: 600 });
+const PROBES = await fc.sample(request, { ...seeded(1), numRuns: scaled(600, 150) });
 const FREEDOM = { deny: 0, ask: 1, allow: 2 };
 const CASES = 20;
 

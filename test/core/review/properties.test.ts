@@ -10,10 +10,10 @@ import { diffConfigs } from "../../../core/review/diff.ts";
 import { explainRequest } from "../../../core/review/explain.ts";
 import { publicGrantsOf } from "../../../core/review/exposure.ts";
 import { whyNeverWins } from "../../../core/review/shadows.ts";
-import { quota, seeded, timeLimit } from "../../support/seeded.ts";
+import { quota, scaled, seeded, timeLimit } from "../../support/seeded.ts";
 import { AUTHORITIES, configOf, edited, file, request } from "./generators.ts";
 
-const REQUESTS = await fc.sample(request, { ...seeded(1), numRuns: 2500 });
+const REQUESTS = await fc.sample(request, { ...seeded(1), numRuns: scaled(2500, 600) });
 const FREEDOM = { deny: 0, ask: 1, allow: 2 };
 const REFS = ["main", "a/x", "b/x"].map((branch) => `refs/heads/${branch}`);
 

@@ -7,7 +7,7 @@ import { refsOf } from "../../../core/policy/grant.ts";
 import { judgeRow } from "../../../core/store/change.ts";
 import { findKind } from "../../../core/store/kinds.ts";
 import { applyStore } from "../../../core/store/overlay.ts";
-import { quota, seeded, timeLimit } from "../../support/seeded.ts";
+import { quota, scaled, seeded, timeLimit } from "../../support/seeded.ts";
 import { configOf, file, HOSTS, maybe, PREFIXES, request } from "../review/generators.ts";
 
 const of = fc.constantFrom;
@@ -52,7 +52,7 @@ const step = fc.oneof(
 );
 
 const REQUESTS = [
-  ...(await fc.sample(request, { ...seeded(1), numRuns: 400 })),
+  ...(await fc.sample(request, { ...seeded(1), numRuns: scaled(400, 100) })),
   ...["evil.test", "api.groq.com", "api.search.brave.com", "api.anthropic.com", "api.openai.com"].flatMap((host) =>
     ["/v1", "/v1/responses", "/res/v1/web/search"].flatMap((path) =>
       ["GET", "POST"].map((method) => ({ scheme: "https", port: 443, host, path, method })),

@@ -1,6 +1,6 @@
 // A browser's link and cookie, on the real Worker.
 import { env } from "cloudflare:workers";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { api } from "../../../core/api/index.ts";
 import { DAY_MS, MINUTE_MS } from "../../../core/time.ts";
 import { ORIGIN, startEdge, TOKEN, until } from "../support.ts";
@@ -20,7 +20,7 @@ const statusOf = async (cookie: string) => (await ask("/api/v1/whoami", { cookie
 
 function skip(ms: number) {
   const then = Date.now() + ms;
-  vi.mocked(Date.now).mockImplementation(() => then);
+  Date.now = () => then;
 }
 
 test("a link works once, from the console's origin, and is neither a token nor a cookie", async () => {

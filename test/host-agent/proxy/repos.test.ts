@@ -2,10 +2,12 @@
 import { expect, test } from "vitest";
 import { repoGrants } from "../../../core/config/derive.ts";
 import { gitServer } from "../../support/git-server.ts";
+import { scaled } from "../../support/seeded.ts";
 import { SANDBOX, SECRET, startRig } from "./rig.ts";
 
-/** git streams a push of this size, and sends a smaller one whole. */
-const LARGE = 2_000_000;
+/** git streams a push that is larger than its buffer, and sends a smaller one whole. */
+const POST_BUFFER = 70_000;
+const LARGE = scaled(2_000_000);
 
 async function withRepo(push: string[], issues: "read" | "write" = "read", spec = {}) {
   const rig = await startRig({
@@ -27,7 +29,8 @@ async function withRepo(push: string[], issues: "read" | "write" = "read", spec 
       URL: `${rig.origin}/acme/site.git`,
     });
   const clone = (bytes = 100) =>
-    sh(`git config --global user.email a@example.test; git config --global user.name A; git clone -q $URL w
+    sh(`git config --global user.email a@example.test; git config --global user.name A
+        git config --global http.postBuffer ${POST_BUFFER}; git clone -q $URL w
         cd w; head -c ${bytes} /dev/urandom > large; git add large; git commit -qm one`);
   return { ...rig, server, sh, clone };
 }

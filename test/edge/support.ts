@@ -1,5 +1,5 @@
 // The real Worker and its real objects, on workerd, with a file of the test's own and a clock that it can move.
-import { evictDurableObject, reset, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
+import { evictDurableObject, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { onTestFinished, vi } from "vitest";
 import type * as z from "zod";
@@ -12,6 +12,7 @@ import { signSquad } from "../../core/hooks/squad.ts";
 import { createApp } from "../../edge/app.ts";
 import { file } from "../../edge/file.ts";
 import type { Home } from "../../edge/home/home.ts";
+import { clearStorage, noteNewShape } from "./clear-storage.ts";
 import { connectHost } from "./scripted-host.ts";
 
 export const ORIGIN = "https://plane.test";
@@ -69,9 +70,10 @@ export async function startEdge(config: object = BASIC, secrets: Record<string, 
     return server(request);
   });
   const hosts: { close(): void }[] = [];
+  const homes = new Set<string>();
   onTestFinished(async () => {
     for (const host of hosts) host.close();
-    await reset();
+    await clearStorage(homes);
     Date.now = realNow;
     network.mockRestore();
     for (const name of Object.keys(added)) delete env[name];
@@ -79,7 +81,6 @@ export async function startEdge(config: object = BASIC, secrets: Record<string, 
 
   const client = createClient({ url: ORIGIN, token: TOKEN });
   const stub = (home = "default") => env.ROOST_HOMES.getByName(home);
-  const homes = new Set<string>();
   const edge = {
     client,
     servers,
@@ -128,5 +129,6 @@ export async function startEdge(config: object = BASIC, secrets: Record<string, 
     },
   };
   await edge.deploy(config);
+  await noteNewShape(homes);
   return edge;
 }

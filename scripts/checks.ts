@@ -26,7 +26,7 @@ const MAX_CORES = 8;
 
 type VitestRun = { exitCode: number; report: unknown; filtered: boolean };
 type VitestOptions = {
-  /** Each of the edge's tests makes its databases anew, and on a disk it would wait for every commit. */
+  /** On a disk, the edge's tests would wait for every commit to their databases. */
   inMemory?: boolean;
   /** It gets the processor time that others leave. */
   yielding?: boolean;
@@ -127,7 +127,7 @@ export function test(args: string[]): Promise<void> {
 }
 
 /**
- * The tests in workerd never wait and those in Node often do, so the two run side by side, on half of the cores each.
+ * The tests in workerd seldom wait and those in Node often do, so the two run side by side, on half of the cores each.
  * Node's get one more worker, and yield, so that they fill the gaps and hold up no worker of the edge's.
  */
 export function testFast(args: string[]): Promise<void> {

@@ -9,6 +9,11 @@ import { ROOT } from "../../scripts/checkout.ts";
 import { createPlane } from "../support/plane.ts";
 
 const INSTALL_TIMEOUT_MS = 600_000;
+/**
+ * A global install has no lock file, so without a date each run would try other versions, some of them half published.
+ * Move it forward when package.json needs a later release, or npm says ETARGET.
+ */
+const PUBLISHED_BEFORE = "2026-12-29T12:00:00Z";
 
 const dir = mkdtempSync(join(tmpdir(), "roost-package-"));
 const repository = join(dir, "roost.git");
@@ -43,7 +48,7 @@ test.concurrent.for(Object.keys(SOURCES))(
   async (source, context) => {
     const prefix = mkdtempSync(join(dir, "prefix-"));
     const flags = ["--global", "--prefix", prefix, "--prefer-offline", "--no-audit", "--loglevel=error"];
-    await run("npm", ["install", ...flags, await SOURCES[source]()]);
+    await run("npm", ["install", ...flags, `--before=${PUBLISHED_BEFORE}`, await SOURCES[source]()]);
     const bin = join(prefix, "bin/roost");
     expect(readdirSync(join(prefix, "lib/node_modules"))).toEqual(["roost"]);
     expect(readdirSync(join(realpathSync(bin), "../.."))).not.toContain("core");

@@ -15,6 +15,8 @@ const outcomes = {
 /** A figure is null where there is nothing to work it out from. */
 const figuresSchema = z.object({
   ...outcomes,
+  /** Of the answered, those whose reply is failing, has failed or was dismissed. */
+  undelivered: z.number(),
   /** From an event's arrival to its answer. */
   medianMs: z.number().nullable(),
   p95Ms: z.number().nullable(),

@@ -6,6 +6,7 @@ import { DAY_MS } from "../time.ts";
 type Count =
   | "events"
   | "answered"
+  | "undelivered"
   | "dead"
   | "stopped"
   | "nanos"
@@ -60,6 +61,7 @@ export function figuresOf(parts: Part[]): Figures {
   const inputTokens = sumOf(parts, "inputTokens");
   return {
     ...outcomes,
+    undelivered: sumOf(parts, "undelivered"),
     medianMs: percentile(waits, 0.5),
     p95Ms: percentile(waits, 0.95),
     costPerAnsweredUsd: outcomes.answered > 0 ? outcomes.costUsd / outcomes.answered : null,

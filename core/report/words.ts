@@ -21,6 +21,7 @@ export const FIGURE_COLUMNS: Record<string, (figures: Figures) => string> = {
   Dead: ({ dead }) => String(dead),
   Stopped: ({ stopped }) => String(stopped),
   Waiting: ({ waiting }) => String(waiting),
+  Undelivered: ({ undelivered }) => String(undelivered),
   Median: ({ medianMs }) => waitText(medianMs),
   P95: ({ p95Ms }) => waitText(p95Ms),
   Cost: ({ costUsd }) => formatUsd(costUsd),
@@ -36,6 +37,7 @@ export function summaryOf(figures: Figures): string {
   const each = costPerAnsweredUsd === null ? "" : `, which is ${formatUsd(costPerAnsweredUsd)} an answer`;
   return [
     `${count(events, "event")}: ${answered} answered${others.join("")}.`,
+    figures.undelivered > 0 && `${figures.undelivered} of those answers could not be delivered.`,
     `The cost was ${formatUsd(costUsd)}${each}.`,
     answered > 0 &&
       `Half were answered within ${waitText(figures.medianMs)}, and 95% within ${waitText(figures.p95Ms)}.`,

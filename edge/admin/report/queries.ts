@@ -51,6 +51,20 @@ export function waitingEventParts(db: Database, since: number): Part[] {
   );
 }
 
+/** Starts from the unsent messages, which are few. One that waits for its first try has not failed. */
+export function undeliveredParts(db: Database, since: number): Part[] {
+  return db.all<Key & { undelivered: number }>(
+    `SELECT agent, source, ${dayIn("created_at")} AS day, count(*) AS undelivered
+     FROM events WHERE (id, turn) IN (
+       SELECT value, turns.id FROM outbox INDEXED BY outbox_unsent
+         CROSS JOIN turns ON turns.id = outbox.turn, json_each(turns.events)
+       WHERE outbox.state != 'sent' AND (outbox.state != 'pending' OR outbox.error IS NOT NULL))
+       AND +state = 'answered' AND reply_to IS NOT NULL AND +created_at >= ?
+     GROUP BY agent, source, day`,
+    since,
+  );
+}
+
 export function approvalParts(db: Database, since: number): Part[] {
   return db.all<Key & Record<"approvals" | "denied" | "drafts" | "draftsEdited", number>>(
     `SELECT agent, ${dayIn("created_at")} AS day, count(*) AS approvals, sum(state = 'denied') AS denied,

@@ -17,6 +17,7 @@ import {
   costParts,
   dearestConversations,
   endedEventParts,
+  undeliveredParts,
   waitingEventParts,
 } from "./queries.ts";
 
@@ -60,7 +61,8 @@ export function serveReport(kernel: Kernel, { notices, agents, ledger }: Uses): 
 
   function report(since: number): HomeReport {
     ledger.fileAll();
-    const parts = [endedEventParts, waitingEventParts, costParts, approvalParts].flatMap((read) => read(db, since));
+    const readers = [endedEventParts, waitingEventParts, undeliveredParts, costParts, approvalParts];
+    const parts = readers.flatMap((read) => read(db, since));
     const byAgent = Map.groupBy(parts, ({ agent }) => agent);
     const names = new Set([...agents.list().map(({ id }) => id), ...byAgent.keys()]);
     const bySource = Map.groupBy(parts, ({ source }) => source);

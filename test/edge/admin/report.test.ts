@@ -3,6 +3,7 @@ import { api } from "../../../core/api/index.ts";
 import { firstIdAt } from "../../../core/ids.ts";
 import type { TurnStart } from "../../../core/protocol/turn.ts";
 import { startOfDays } from "../../../core/report/figures.ts";
+import { summaryOf } from "../../../core/report/words.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../core/time.ts";
 import { BASIC, startEdge, until } from "../support.ts";
 
@@ -64,6 +65,31 @@ test("a report counts outcomes, waits, cost, cache hits and failures, and its su
   expect(conversations).toHaveLength(5);
   expect(conversations[0]).toMatchObject({ conversation: "operator", turns: 1, lastTurnId: open.turnId });
   expect(days.map(({ events }) => events)).toEqual([0, 0, 0, 0, 0, 0, 8]);
+});
+
+test("it counts the answers whose reply has not arrived, until that is sent", async () => {
+  const hooks = [{ ...BASIC.hooks[0], replyUrl: "https://replies.test/in" }];
+  const { edge, host, hook, report } = await start({ ...FILE, hooks });
+  const statuses = { taken: 200, refused: 410, later: 503 };
+  edge.servers.set(
+    "https://replies.test",
+    async (request) => new Response(null, { status: statuses[(await request.json()).body] }),
+  );
+  const replies = async () => (await edge.call(api.listEvents, { agent: "scout" })).items.map(({ reply }) => reply);
+  const standAs = (...states: string[]) =>
+    until(async () => String((await replies()).map(({ state }) => state).sort()) === String(states));
+  for (const text of Object.keys(statuses)) await host.answer(await hook(), text);
+  await standAs("failed", "retrying", "sent");
+
+  const { total, sources } = await report();
+  expect(sources).toMatchObject([{ source: "hook:deploys", events: 3, answered: 3, undelivered: 2 }]);
+  expect(summaryOf(total)).toContain("3 events: 3 answered. 2 of those answers could not be delivered.");
+  expect((await report(Date.now() + HOUR_MS)).total.undelivered).toBe(0);
+
+  statuses.later = 200;
+  await edge.advance(MINUTE_MS);
+  await standAs("failed", "sent", "sent");
+  expect((await report()).total.undelivered).toBe(1);
 });
 
 test("a period leaves out what came before it, and spending outlasts its events as it does in the ledger", async () => {

@@ -1,5 +1,5 @@
-// Each query reads only the days of its period. Outcomes and costs come from indexes that are in the order of their
-// groups, so they are not sorted, and the body of an event that has ended is never read.
+// Each query reads only the days of its period, or what is still waiting or unsent. Outcomes and costs come from indexes
+// that are in the order of their groups, so they are not sorted, and the body of an event that has ended is never read.
 import type { HomeReport } from "../../../core/api/report.ts";
 import { firstIdAt } from "../../../core/ids.ts";
 import { QUESTION_KIND } from "../../../core/questions.ts";
@@ -54,13 +54,14 @@ export function waitingEventParts(db: Database, since: number): Part[] {
 /** Starts from the unsent messages, which are few. One that waits for its first try has not failed. */
 export function undeliveredParts(db: Database, since: number): Part[] {
   return db.all<Key & { undelivered: number }>(
-    `SELECT agent, source, ${dayIn("created_at")} AS day, count(*) AS undelivered
-     FROM events WHERE (id, turn) IN (
-       SELECT value, turns.id FROM outbox INDEXED BY outbox_unsent
-         CROSS JOIN turns ON turns.id = outbox.turn, json_each(turns.events)
-       WHERE outbox.state != 'sent' AND (outbox.state != 'pending' OR outbox.error IS NOT NULL))
-       AND +state = 'answered' AND reply_to IS NOT NULL AND +created_at >= ?
-     GROUP BY agent, source, day`,
+    `SELECT events.agent, source, ${dayIn("events.created_at")} AS day, count(DISTINCT events.id) AS undelivered
+     FROM outbox INDEXED BY outbox_unsent
+       CROSS JOIN turns ON turns.id = outbox.turn
+       CROSS JOIN json_each(turns.events)
+       CROSS JOIN events ON events.id = value AND events.turn = turns.id
+     WHERE outbox.state != 'sent' AND (outbox.state != 'pending' OR outbox.error IS NOT NULL)
+       AND events.state = 'answered' AND reply_to IS NOT NULL AND events.created_at >= ?
+     GROUP BY events.agent, source, day`,
     since,
   );
 }

@@ -1,6 +1,5 @@
 // What a piece of work costs must not grow with a home's history, its agents or its backlog. The cost is counted
 // in rows and statements, which a busy machine does not change.
-
 import { expect, test } from "vitest";
 import { api } from "../../../core/api/index.ts";
 import { LEASE_RENEWAL_MS } from "../../../core/protocol/link.ts";

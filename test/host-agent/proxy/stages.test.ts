@@ -1,5 +1,4 @@
 // What a stage may do, tried by putting one of the test's own in the place of the `ask` stage.
-
 import { randomBytes } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
